@@ -1,0 +1,10 @@
+"""Choose and shrink regression models: R's numbers from R's formulas, solved exactly."""
+
+from rselect.errors import RselectError, RselectWarning
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "RselectError",
+    "RselectWarning",
+]

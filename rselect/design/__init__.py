@@ -1,0 +1,1 @@
+"""The numbers that methods fit on, and what their rows and columns stand for."""

@@ -1,0 +1,1 @@
+"""Tables, plots and R scripts made from results."""

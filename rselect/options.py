@@ -1,0 +1,78 @@
+"""Checks on the arguments of public functions."""
+
+import functools
+import inspect
+import math
+import numbers
+from collections.abc import Callable, Collection
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+
+from rselect.errors import RselectError, did_you_mean
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+#: What R's functions call the arguments that have another name here.
+R_ARGUMENTS = {
+    "alpha": "l1_ratio",
+    "lambda_": "lambdas",
+    "nlambda": "n_lambdas",
+    "nfolds": "folds",
+    "foldid": "folds",
+    "type_measure": "metric",
+    "nvmax": "max_size",
+    "ncomp": "max_size",
+    "force_in": "keep",
+    "s": "lam",
+    "newdata": "new",
+}
+
+
+def public(function: Callable[P, R]) -> Callable[P, R]:
+    """Make an unknown keyword an RselectError that offers the nearest known one."""
+    known = inspect.signature(function).parameters.keys() - {"self"}
+
+    @functools.wraps(function)
+    def checked(*args: P.args, **kwargs: P.kwargs) -> R:
+        for name in kwargs:
+            if name not in known:
+                hint = did_you_mean(R_ARGUMENTS.get(name, name), known)
+                raise RselectError(f"{function.__name__}() has no option {name!r}.{hint}")
+        return function(*args, **kwargs)
+
+    return checked
+
+
+def choice(name: str, value: Any, allowed: Collection[str]) -> str:
+    """``value``, if it is one of the allowed words."""
+    if isinstance(value, str) and value in allowed:
+        return value
+    words = ", ".join(repr(word) for word in allowed)
+    hint = did_you_mean(value, allowed) if isinstance(value, str) else ""
+    raise RselectError(f"{name} must be one of {words}, not {value!r}.{hint}")
+
+
+def flag(name: str, value: Any) -> bool:
+    """``value``, if it is True or False."""
+    if not isinstance(value, bool | np.bool_):
+        raise RselectError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    """``value``, if it is a finite number from ``low`` to ``high``."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
+        raise RselectError(f"{name} must be a finite number, not {value!r}.")
+    if not low <= float(value) <= high:
+        limits = f"at least {low:.10g}" if high == math.inf else f"from {low:.10g} to {high:.10g}"
+        raise RselectError(f"{name} must be {limits}, not {value}.")
+    return float(value)
+
+
+def whole(name: str, value: Any, low: float = 0, high: float = math.inf) -> int:
+    """``value``, if it is a whole number from ``low`` to ``high``."""
+    if not number(name, value, low, high).is_integer():
+        raise RselectError(f"{name} must be a whole number, not {value}.")
+    return int(value)
