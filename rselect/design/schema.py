@@ -67,6 +67,8 @@ class Schema(ABC):
 
     intercept: bool
     n_columns: int
+    #: Whether the offset came as an array, so that new data needs one too.
+    needs_offset: bool
 
     @property
     @abstractmethod

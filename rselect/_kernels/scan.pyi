@@ -1,0 +1,3 @@
+from rselect.types import Floats
+
+def scan(values: Floats, limit: float) -> tuple[bool, int]: ...

@@ -1,0 +1,75 @@
+"""Predicting and scoring new data, for one model or for many at once."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rselect.design.arrays import per_row
+from rselect.design.design import Design
+from rselect.design.schema import NewRows
+from rselect.errors import RselectError
+from rselect.families import as_classes
+from rselect.options import choice, number
+from rselect.results.coefficients import Coefficients
+from rselect.results.metrics import Predictions, metrics_for
+from rselect.types import Floats, Ints
+
+
+def new_rows(design: Design, columns: Ints, new: Any, offset: Any) -> NewRows:
+    """New data as numbers, with the formula's offsets and the given one added together."""
+    rows = design.schema.encode(new, columns)
+    if design.schema.needs_offset != (offset is not None):
+        raise RselectError(
+            "This model was fitted with offset=, so pass offset= for the new rows too."
+            if offset is None
+            else "This model was fitted without offset=, so it cannot take one for new rows."
+        )
+    given = per_row(offset, "offset", rows.x.shape[0])
+    if given is None:
+        return rows
+    return replace(rows, offset=given if rows.offset is None else rows.offset + given)
+
+
+def on_scale(design: Design, link: Floats, kind: str, threshold: float) -> Any:
+    """Linear predictors as the ``kind`` of prediction that was asked for."""
+    if choice("kind", kind, ("response", "link", "class")) == "link":
+        return link
+    if kind == "response":
+        return design.family.mean(link)
+    if design.levels is None:
+        raise RselectError(f"kind='class' needs classes, but the family is {design.family.name}.")
+    if design.family.name == "multinomial":
+        codes, missing = link.argmax(axis=-1), np.isnan(link[..., 0])
+    else:
+        called = design.family.mean(link) > number("threshold", threshold, 0, 1)
+        codes, missing = called.astype(int), np.isnan(link)
+    classes = pd.Index(design.levels).to_numpy()[codes]
+    return np.where(missing, np.nan, classes.astype(object)) if missing.any() else classes
+
+
+def test_predictions(
+    design: Design, coefficients: Coefficients, new: Any, y: Any, offset: Any, threshold: float
+) -> Predictions:
+    """Predictions beside the truth, on the rows of new data where both are known."""
+    rows = new_rows(design, coefficients.columns, new, offset)
+    link = coefficients.link(rows.x, rows.offset)
+    response = design.schema.encode_response(new, y)
+    if design.family.name == "multinomial":
+        response = as_classes(response, design.levels)
+    truth, trials = design.family.read(response)
+    if len(truth) != len(link):
+        raise RselectError(f"The new X has {len(link):,} rows but y has {len(truth):,}.")
+    known = ~np.isnan(link + truth[:, None]).any(axis=tuple(range(1, link.ndim)))
+    if not known.any():
+        raise RselectError("The new data has no complete row to score.")
+    weights = np.ones(len(truth)) if trials is None else trials
+    threshold = number("threshold", threshold, 0, 1)
+    return Predictions(design.family, truth[known, None], link[known], weights[known], threshold)
+
+
+def scores(predictions: Predictions) -> pd.DataFrame:
+    """Every metric that suits the family: a row per model."""
+    metrics = metrics_for(predictions.family)
+    return pd.DataFrame({name: metric.score(predictions) for name, metric in metrics.items()})

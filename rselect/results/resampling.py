@@ -1,0 +1,127 @@
+"""The one cross-validation engine: fit on each training set, score what it holds out, average."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rselect.design.design import Design, FoldMoments
+from rselect.design.moments import Moments
+from rselect.errors import RselectError
+from rselect.parallel import thread_map
+from rselect.results.candidates import Candidates
+from rselect.results.coefficients import Coefficients
+from rselect.results.folds import Folds, Round
+from rselect.results.metrics import METRICS, Metric, Predictions
+from rselect.types import Floats
+
+#: cv.glmnet keeps probabilities this far from 0 and 1.
+CLIP = 1e-5
+
+#: A sum of squares taken from moments has lost too many digits below this share of its terms.
+CANCELLATION = 1e-7
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A row of scores for each fold (or for each row, when folds are tiny), and its weight."""
+
+    values: Floats
+    weights: Floats
+
+
+def average(scores: list[Scores]) -> tuple[Floats, Floats]:
+    """The weighted mean of the scores and its standard error, as in cv.glmnet."""
+    values = np.concatenate([score.values for score in scores])
+    weights = np.concatenate([score.weights for score in scores])
+    scored = (weights > 0) & ~np.isnan(values).all(axis=1)
+    if scored.sum() < 2:
+        raise RselectError(
+            "Fewer than two folds could be scored: this metric needs folds that hold rows of "
+            "non-zero weight, and of both classes. Use fewer folds, or stratify=True."
+        )
+    values, share = values[scored], weights[scored] / weights[scored].sum()
+    mean = share @ values
+    with np.errstate(invalid="ignore", over="ignore"):
+        return mean, np.sqrt(share @ (values - mean) ** 2 / (len(share) - 1))
+
+
+def cross_validate(candidates: Candidates, folds: Folds, metric: Metric) -> tuple[Floats, Floats]:
+    """The mean score and its standard error at each point of the method's grid.
+
+    Repeats reuse the same rows, so their standard errors are averaged, not shrunk.
+    """
+    rounds = (average(_RoundScorer(candidates, round_, metric).run()) for round_ in folds)
+    means, errors = zip(*rounds, strict=True)
+    return np.mean(means, axis=0), np.sqrt(np.mean(np.square(errors), axis=0))
+
+
+class _RoundScorer:
+    def __init__(self, candidates: Candidates, round_: Round, metric: Metric) -> None:
+        self.candidates, self.round, self.metric = candidates, round_, metric
+        self.design = design = candidates.design
+        rows = len(round_.fold)
+        tiny = rows < 3 * round_.count and round_.splits is None
+        self.by_row = tiny and metric.row_loss is not None and not candidates.lars_folds
+        self.moments = None
+        if candidates.uses_moments and round_.splits is None and _moments_pay(design, round_.count):
+            self.moments = FoldMoments(design, round_.fold, round_.count)
+
+    def run(self) -> list[Scores]:
+        design, count = self.design, self.round.count
+        work = design.n * design.p * 1000.0
+        if self.moments is not None:
+            self.moments.parts  # noqa: B018  (one pass over X on all cores, before they divide)
+            work = self.candidates.refit_work
+        return thread_map(self.score, range(count), work)
+
+    def score(self, fold: int) -> Scores:
+        shared = None if self.moments is None else (self.moments, fold)
+        train = self.design.training(self.round.training_rows(fold), shared)
+        try:
+            coefficients = self.candidates.refit(train)
+        except RselectError as error:
+            raise RselectError(f"In fold {fold + 1} of the cross-validation: {error}") from error
+        scores = self.from_moments(coefficients, fold) or self.from_rows(coefficients, fold)
+        if self.candidates.lars_folds:
+            return Scores(scores.values, np.sign(scores.weights))
+        return scores
+
+    def from_moments(self, coefficients: Coefficients, fold: int) -> Scores | None:
+        squared = self.metric in (METRICS["mse"], METRICS["deviance"])
+        if self.moments is None or self.by_row or not squared:
+            return None
+        held_out = self.moments.parts[fold]
+        if self.design.n < self.round.count * len(coefficients.columns):
+            return None  # the fold has fewer rows than its moments have
+        error = squared_error(coefficients, held_out)
+        return None if error is None else Scores(error[None, :], np.array([held_out.total]))
+
+    def from_rows(self, coefficients: Coefficients, fold: int) -> Scores:
+        design, rows = self.design, self.round.test_rows(fold)
+        rows = rows[design.row_weights[rows] > 0]
+        link, weights = coefficients.training_link(design, rows), design.row_weights[rows]
+        made = Predictions(design.family, design.y[rows, None], link, weights, clip=CLIP)
+        if self.by_row:
+            assert self.metric.row_loss is not None
+            return Scores(self.metric.row_loss(made), weights)
+        return Scores(self.metric.score(made)[None, :], np.array([weights.sum()]))
+
+
+def _moments_pay(design: Design, n_folds: int) -> bool:
+    """Whether the folds of a Gaussian design are best served by one set of moments each."""
+    cells = n_folds * (design.p + 1) ** 2
+    fits = cells <= max(design.n * design.p, 1 << 24) and not (design.is_sparse and cells > 1 << 24)
+    return design.family.name == "gaussian" and design.n > design.p + 1 and fits
+
+
+def squared_error(coefficients: Coefficients, moments: Moments) -> Floats | None:
+    """Each model's mean squared error on rows known by their moments; None if inaccurate."""
+    if moments.total == 0:
+        return np.full(len(coefficients), np.nan)
+    columns = np.append(coefficients.columns, len(moments.mean) - 1)
+    contrast = np.column_stack([-coefficients.slopes, np.ones(len(coefficients))])
+    covariance = moments.scatter[np.ix_(columns, columns)] / moments.total
+    bias = contrast @ moments.mean[columns] - coefficients.intercepts
+    error = np.einsum("ij,ij->i", contrast @ covariance, contrast) + bias**2
+    cancelled = error < CANCELLATION * (contrast**2 @ covariance.diagonal())
+    return None if cancelled.any() else error
