@@ -12,7 +12,7 @@ cdef enum:
 
 def scan(const double[::1] values, double limit):
     """Return whether every magnitude is below `limit` (a NaN's is not), and the fingerprint."""
-    cdef Py_ssize_t start, lane, n = values.shape[0], whole = n - n % LANES
+    cdef Py_ssize_t row, lane, n = values.shape[0], whole = n - n % LANES
     cdef const uint64_t* words = <const uint64_t*>&values[0] if n else NULL
     cdef uint64_t sign = (<uint64_t>1) << 63
     cdef uint64_t headroom = sign - (<uint64_t*>&limit)[0]
@@ -24,9 +24,9 @@ def scan(const double[::1] values, double limit):
             word = words[whole + lane] if whole + lane < n else 0
             sums[lane] = sums_of_sums[lane] = word
             carries[lane] = (word & ~sign) + headroom
-        for start in range(0, whole, LANES):
+        for row in range(n // LANES):
             for lane in range(LANES):
-                word = words[start + lane]
+                word = words[row * LANES + lane]
                 # Floats order as their bits do, so a large one carries into the sign bit.
                 carries[lane] |= (word & ~sign) + headroom
                 # Folding the halves keeps an even number of sign changes from cancelling.

@@ -33,8 +33,8 @@ def spread(
                     NULL if centred is None else &centred[0, j],
                 )
         else:
-            for j in range(0, p, STRIP):
-                spread_strip(x, j, min(<Py_ssize_t>STRIP, p - j), share, anchor, mean, deviation, centred)
+            for j in range((p + STRIP - 1) // STRIP):
+                spread_strip(x, j * STRIP, share, anchor, mean, deviation, centred)
 
 
 cdef void spread_column(
@@ -61,10 +61,10 @@ cdef void spread_column(
 
 
 cdef void spread_strip(
-    const double[:, :] x, Py_ssize_t first, Py_ssize_t width, const double[::1] share,
-    Py_ssize_t anchor, double[::1] mean, double[::1] deviation, float[:, :] centred,
+    const double[:, :] x, Py_ssize_t first, const double[::1] share, Py_ssize_t anchor,
+    double[::1] mean, double[::1] deviation, float[:, :] centred,
 ) noexcept nogil:
-    cdef Py_ssize_t i, j
+    cdef Py_ssize_t i, j, width = min(<Py_ssize_t>STRIP, x.shape[1] - first)
     cdef double[STRIP] origin, shift, squares
     cdef const double* row
     cdef float* out
