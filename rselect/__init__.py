@@ -1,5 +1,6 @@
 """Choose and shrink regression models: R's numbers from R's formulas, solved exactly."""
 
+from rselect import datasets
 from rselect.errors import RselectError, RselectWarning
 
 __version__ = "0.1.0"
@@ -7,4 +8,5 @@ __version__ = "0.1.0"
 __all__ = [
     "RselectError",
     "RselectWarning",
+    "datasets",
 ]
