@@ -2,6 +2,7 @@
 
 from rselect import datasets
 from rselect.errors import RselectError, RselectWarning
+from rselect.formula import model_matrix
 
 __version__ = "0.1.0"
 
@@ -9,4 +10,5 @@ __all__ = [
     "RselectError",
     "RselectWarning",
     "datasets",
+    "model_matrix",
 ]

@@ -1,0 +1,27 @@
+"""R's formulas: from text and a table to a matrix, and again on new data.
+
+==========================  ===============================================================
+``parser``, ``syntax``      text to a tree, and back to R's labels
+``terms``                   the tree to terms
+``tables``, ``columns``     the user's data to ``vectors``; ``diagnosis`` spots misread files
+``evaluator``               a variable's value, by ``operators`` and the table in ``calls``,
+                            which ``basics``, ``maths``, ``factors`` and ``bases`` fill
+``coding``, ``matrix``      terms and values to columns
+``frames``                  all of that on training data, giving a ``schema``
+``encoding``                that schema on new data
+==========================  ===============================================================
+"""
+
+from rselect.formula.frames import formula_frame, model_matrix, table_frame
+from rselect.formula.response import read_response
+from rselect.formula.schema import FormulaSchema
+from rselect.formula.tables import is_table
+
+__all__ = [
+    "FormulaSchema",
+    "formula_frame",
+    "is_table",
+    "model_matrix",
+    "read_response",
+    "table_frame",
+]

@@ -1,0 +1,138 @@
+"""Which columns each term has: R's rule for contrasts or indicators, and R's names."""
+
+import functools
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rselect.errors import RselectError
+from rselect.formula.syntax import Node
+from rselect.formula.terms import Terms
+from rselect.formula.vectors import Vector, label_of
+from rselect.types import Floats
+
+#: Past this, polynomial contrasts cannot be computed accurately; R has the same limit.
+MAX_ORDERED_LEVELS = 95
+MAX_CONTRAST_LEVELS = 2000
+#: The codings in which a row has a single 1 at most.
+INDICATORS = ("indicators", "contr.treatment")
+
+
+@dataclass(frozen=True)
+class Part:
+    """One variable as it enters one term."""
+
+    variable: int
+    node: Node
+    #: "numbers", "indicators", or R's name for the contrasts.
+    coding: str
+    width: int
+    #: A factor's levels, or the names of a matrix's columns.
+    levels: tuple[Any, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        """R's name for each of its columns."""
+        numbered = [str(k + 1) for k in range(self.width)]
+        if self.coding in INDICATORS:
+            endings = [label_of(level) for level in self.levels[-self.width :]]
+        elif self.coding == "contr.poly":
+            endings = [".L", ".Q", ".C", *(f"^{k}" for k in numbered[3:])][: self.width]
+        elif self.coding == "numbers":
+            endings = [""] if self.width == 1 else list(self.levels) or numbered
+        else:
+            endings = numbered
+        return [self.node.text + ending for ending in endings]
+
+
+def column_names(parts: tuple[Part, ...]) -> list[str]:
+    """The names of a term's columns. The first variable varies fastest."""
+    combinations = itertools.product(*(part.names for part in reversed(parts)))
+    return [":".join(reversed(names)) for names in combinations]
+
+
+def width_of(parts: tuple[Part, ...]) -> int:
+    """How many columns a term has."""
+    return math.prod(part.width for part in parts)
+
+
+def stored_per_row(parts: tuple[Part, ...]) -> int:
+    """How many of a term's columns can be non-zero in one row."""
+    return math.prod(part.width for part in parts if part.coding not in INDICATORS)
+
+
+@functools.lru_cache(maxsize=16)
+def contrast_matrix(coding: str, n_levels: int) -> Floats:
+    """A row of contrasts for each level."""
+    from formulaic.transforms.contrasts import HelmertContrasts, PolyContrasts, SumContrasts
+
+    kinds = {
+        "contr.poly": PolyContrasts,
+        "contr.sum": SumContrasts,
+        "contr.helmert": HelmertContrasts,
+    }
+    return np.array(kinds[coding]().get_coding_matrix(list(range(n_levels))), dtype=np.float64)
+
+
+def code_terms(
+    terms: Terms, numbers: list[int], values: Mapping[int, Vector]
+) -> dict[int, tuple[Part, ...]]:
+    """The parts of the terms with these numbers, given the values of their variables.
+
+    A factor takes contrasts if the rest of its term lies within an earlier term, and indicators
+    for all its levels otherwise (Chambers and Hastie 1992, section 2.4.1). Without an intercept,
+    the first factor takes indicators too.
+    """
+
+    @functools.cache
+    def part(variable: int, contrasted: bool) -> Part:
+        return _part(variable, terms.node(variable), values[variable], contrasted)
+
+    mains = set(terms.mains.tolist()) if terms.interactions else set()
+    earlier: dict[int, list[frozenset[int]]] = defaultdict(list)
+    seen: set[frozenset[int]] = set()
+
+    def is_spanned(rest: frozenset[int]) -> bool:
+        if not rest or rest in seen or (len(rest) == 1 and rest <= mains):
+            return True
+        return any(rest <= term for term in min((earlier[v] for v in rest), key=len))
+
+    coded = {}
+    spans_constant = terms.intercept
+    for number in numbers:
+        variables = terms.variables_of(number)
+        members = frozenset(variables)
+        parts = []
+        for variable in variables:
+            contrasted = False
+            if values[variable].has_levels:
+                contrasted = spans_constant and is_spanned(members - {variable})
+                spans_constant = True
+            parts.append(part(variable, contrasted))
+        coded[number] = tuple(parts)
+        seen.add(members)
+        for variable in variables:
+            earlier[variable].append(members)
+    return coded
+
+
+def _part(variable: int, node: Node, vector: Vector, contrasted: bool) -> Part:
+    if not vector.has_levels:
+        width = 1 if vector.data.ndim == 1 else vector.data.shape[1]
+        return Part(variable, node, "numbers", width, vector.names)
+    n_levels = len(vector.levels)
+    if not contrasted:
+        return Part(variable, node, "indicators", n_levels, vector.levels)
+    coding = vector.contrasts or ("contr.poly" if vector.kind == "ordered" else "contr.treatment")
+    most = MAX_ORDERED_LEVELS if coding == "contr.poly" else MAX_CONTRAST_LEVELS
+    if coding not in INDICATORS and n_levels > most:
+        raise RselectError(
+            f"{node.text} has {n_levels:,} levels, and {coding} is limited to {most:,}. Write "
+            f"factor({node.text}, ordered = FALSE), or use it as a number."
+        )
+    return Part(variable, node, coding, n_levels - 1, vector.levels)
