@@ -41,7 +41,7 @@ def load(name: str, part: str | None = None) -> pd.DataFrame:
     elif part is not None:
         raise RselectError(f"{name} has no parts. Split it yourself, with rs.r_sample for one.")
     with resources.files(__name__).joinpath(f"{name}.csv").open("rb") as file:
-        frame = pd.read_csv(file, index_col=dataset.index, float_precision="round_trip")
+        frame = pd.read_csv(file, index_col=dataset.index)
     return frame.rename_axis(None)
 
 
