@@ -1,0 +1,16 @@
+from collections.abc import Callable
+
+from rselect.types import Floats, Ints
+
+class Factorization:
+    matrix: Floats
+    rank: int
+    rss: float
+    independent: Ints
+    def __init__(self, matrix: Floats, tolerance: Floats, poll: Callable[[], None]) -> None: ...
+    def slopes(self) -> Floats: ...
+    def enter(self, columns: Ints) -> None: ...
+    def leave(self, columns: Ints) -> None: ...
+    def score(
+        self, edges: Ints, terms: Ints, directions: Floats | None = None
+    ) -> tuple[Floats, Ints]: ...

@@ -1,0 +1,1 @@
+"""Unpenalized estimation, and the tests and intervals that go with it."""
