@@ -3,6 +3,8 @@
 from rselect import datasets
 from rselect.errors import RselectError, RselectWarning
 from rselect.formula import model_matrix
+from rselect.methods.components import pcr, pls
+from rselect.methods.lars import lars
 
 __version__ = "0.1.0"
 
@@ -10,5 +12,8 @@ __all__ = [
     "RselectError",
     "RselectWarning",
     "datasets",
+    "lars",
     "model_matrix",
+    "pcr",
+    "pls",
 ]

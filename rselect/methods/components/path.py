@@ -1,0 +1,248 @@
+"""``pcr`` and ``pls``, with a candidate for each number of components."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rselect.design.build import build_design
+from rselect.design.design import Design
+from rselect.display.summary import Block, Note, Table
+from rselect.errors import listing, warn
+from rselect.methods.components.directions import (
+    Columns,
+    Components,
+    partial_least_squares,
+    principal_components,
+)
+from rselect.options import flag, public, whole
+from rselect.results.call import Call
+from rselect.results.candidates import Candidates
+from rselect.results.coefficients import Coefficients
+from rselect.results.path import Path
+from rselect.results.shrunken import ShrunkenFit
+from rselect.types import Floats, Ints
+
+#: Each method's title, what its components maximise, and how it finds them.
+METHODS = {
+    "pcr": ("Principal components regression", "variance", principal_components),
+    "pls": ("Partial least squares", "covariance with the response", partial_least_squares),
+}
+
+MOST_PRINTED = 40
+
+
+@public
+def pcr(
+    formula: Any,
+    data: Any,
+    *,
+    standardize: bool = True,
+    max_size: int | None = None,
+    weights: Any = None,
+    offset: Any = None,
+    intercept: bool = True,
+    context: Mapping[str, Any] | None = None,
+) -> Path:
+    """Least squares on the first few principal components, as R's ``pls::pcr``.
+
+    Parameters
+    ----------
+    formula, data
+        An R formula and a data frame, or a matrix X and a response y.
+    standardize : bool
+        Whether columns are divided by their standard deviations: R's ``scale = TRUE``.
+    max_size : int, optional
+        The most components; by default, as many as the columns' rank.
+    weights : str or array, optional
+        Each row's weight, in the components as well as in the regression.
+    offset : array, optional
+        A known part of the response. In a formula, write ``offset()``.
+    intercept : bool
+        With (X, y), whether to fit one. Without one, columns are not centred.
+    context : mapping, optional
+        Constants and functions that the formula may name.
+
+    Returns
+    -------
+    Path
+        A row for each number of components, from 0. Its table's ``x_ratio`` and ``dev_ratio``
+        are the shares of variance explained in the columns and in the response.
+
+    Examples
+    --------
+    >>> import rselect as rs
+    >>> path = rs.pcr("mpg ~ .", rs.datasets.load("mtcars"))
+    >>> path.table["x_ratio"].round(3).tolist()[:4]
+    [0.0, 0.576, 0.841, 0.901]
+    >>> round(path.at(size=3).dev_ratio, 3)
+    0.854
+    """
+    shared = {"weights": weights, "offset": offset, "intercept": intercept, "context": context}
+    return _path(pcr, formula, data, standardize, max_size, shared)
+
+
+@public
+def pls(
+    formula: Any,
+    data: Any,
+    *,
+    standardize: bool = True,
+    max_size: int | None = None,
+    weights: Any = None,
+    offset: Any = None,
+    intercept: bool = True,
+    context: Mapping[str, Any] | None = None,
+) -> Path:
+    """Partial least squares, as R's ``pls::plsr``.
+
+    Each component is the combination of columns that has the greatest covariance with the
+    response among those uncorrelated with the earlier ones. Arguments and result are ``pcr``'s.
+
+    Examples
+    --------
+    >>> import rselect as rs
+    >>> path = rs.pls("mpg ~ .", rs.datasets.load("mtcars"), max_size=3)
+    >>> path.table["dev_ratio"].round(4).tolist()
+    [0.0, 0.8318, 0.8539, 0.8575]
+    """
+    shared = {"weights": weights, "offset": offset, "intercept": intercept, "context": context}
+    return _path(pls, formula, data, standardize, max_size, shared)
+
+
+def _path(
+    function: Callable[..., Path],
+    formula: Any,
+    data: Any,
+    standardize: bool,
+    max_size: int | None,
+    shared: dict[str, Any],
+) -> Path:
+    options = {
+        "standardize": flag("standardize", standardize),
+        "max_size": None if max_size is None else whole("max_size", max_size),
+    }
+    candidates = ComponentCandidates(build_design(formula, data, **shared), Call(function, options))
+    if candidates.skipped:
+        warn(f"{function.__name__}() skipped {candidates.skipped}.")
+    return Path(candidates)
+
+
+class ComponentCandidates(Candidates):
+    """The regressions on 0, 1, 2, ... components."""
+
+    positions = ("size", "step")
+
+    def __init__(self, design: Design, call: Call, count: int | None = None) -> None:
+        """With ``count``, there are that many components even if the last ones add nothing."""
+        self.design, self.call = design, call
+        self.title, _, find = METHODS[call.name]
+        columns = Columns(design, call.options["standardize"])
+        self.scaling, self.usable = columns.scaling, columns.usable
+        #: What each column was divided by.
+        self.scale = columns.scale
+
+        limit = call.options["max_size"] if count is None else count
+        most = min(design.n - design.intercept, len(self.usable))
+        most = most if limit is None else min(most, limit)
+        if most:
+            found = find(columns, most)
+        else:
+            none = np.empty(0)
+            found = Components(np.empty((0, len(self.usable))), none, none, design.null_deviance)
+        #: How many components change the model. PLS can reach least squares before the last.
+        self.n_found = len(found.effects)
+        if count is None:
+            count = most if call.name == "pls" else self.n_found
+
+        slopes = np.zeros((count + 1, len(self.usable)))
+        moves = found.directions * found.effects[:, None] / self.scale[self.usable]
+        np.cumsum(moves, axis=0, out=slopes[1 : self.n_found + 1])
+        slopes[self.n_found + 1 :] = slopes[self.n_found]
+        self._coefficients = self.scaling.coefficients(self.usable, slopes)
+        self._rss = np.full(count + 1, found.rss)
+        self._rss[: self.n_found] += np.cumsum(found.effects[::-1] ** 2)[::-1]
+        self.x_ratio = np.append(0.0, np.full(count, np.nan))
+        self.x_ratio[1 : self.n_found + 1] = np.cumsum(found.spread) / (columns.length**2).sum()
+
+    @property
+    def coefficients(self) -> Coefficients:
+        """The coefficients with each number of components."""
+        return self._coefficients
+
+    @property
+    def deviance(self) -> Floats:
+        """The RSS with each number of components."""
+        return self._rss
+
+    @property
+    def size(self) -> Ints:
+        """The numbers of components."""
+        return np.arange(len(self._rss))
+
+    @property
+    def df(self) -> Floats:
+        """The components and the intercept."""
+        return self.size + self.design.intercept
+
+    @property
+    def can_interpolate(self) -> bool:
+        """Whether the last candidate fits every row."""
+        return bool(self.df[-1] >= self.design.n)
+
+    @property
+    def skipped(self) -> str:
+        """The constant columns, in words; empty if there are none."""
+        names = [self.design.schema.names[j] for j in np.flatnonzero(self.scaling.length == 0)]
+        return f"{listing(names, 10)} (constant)" if names else ""
+
+    def trailing_columns(self) -> Mapping[str, Any]:
+        """The share of the columns' variance that the components explain."""
+        return {"x_ratio": self.x_ratio}
+
+    def facts(self) -> list[tuple[str, str]]:
+        """The objective, and any columns skipped."""
+        columns = "standardized" if self.call.options["standardize"] else "unscaled"
+        goal = METHODS[self.call.name][1]
+        facts = [("Objective", f"RSS, on the components of {columns} columns with most {goal}")]
+        return [*facts, ("Skipped", self.skipped)] if self.skipped else facts
+
+    def blocks(self) -> list[Block]:
+        """The percentages of variance explained."""
+        explained = np.maximum(1 - self._rss / self._rss[0], 0)
+        frame = pd.DataFrame({"size": self.size, "x": 100 * self.x_ratio, "y": 100 * explained})
+        table = Table(
+            frame.iloc[1:] if len(frame) > 1 else frame,
+            "% variance explained",
+            {"size": "Components", "x": "X", "y": self.design.response},
+            show_index=False,
+            most_rows=MOST_PRINTED,
+            decimals={"x": 2, "y": 2},
+        )
+        if self.n_found == len(frame) - 1:
+            return [table]
+        return [table, Note(f"Least squares is reached at size {self.n_found}; more add nothing.")]
+
+    def fit(self, row: int) -> ShrunkenFit:
+        """The model with ``row`` components."""
+        fit = ShrunkenFit(
+            self.design,
+            self.call,
+            self.coefficients.take([row]),
+            self._rss[row],
+            self.df[row],
+            title=self.title,
+            deviation=self.scaling.deviation,
+            facts=[*self.facts(), ("Components", str(row))],
+        )
+        fit.position = ("size", row)
+        return fit
+
+    def at(self, name: str, value: Any) -> ShrunkenFit:
+        """The model with a number of components."""
+        return self.fit(whole(name, value, 0, len(self._rss) - 1))
+
+    def refit(self, train: Design) -> Coefficients:
+        """Scale and find the components again."""
+        return ComponentCandidates(train, self.call, len(self._rss) - 1).coefficients

@@ -1,0 +1,9 @@
+"""Least angle regression.
+
+``state`` drives the kernel, ``knots`` follows a whole path, ``screening`` does so on wide data
+without reading every column at every step, and ``path`` makes the knots a Path.
+"""
+
+from rselect.methods.lars.path import LarsCandidates, lars
+
+__all__ = ["LarsCandidates", "lars"]

@@ -1,0 +1,156 @@
+"""A design's whole LARS path, by whichever route suits its shape."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rselect.design.design import Design
+from rselect.errors import RselectError
+from rselect.memory import require_memory
+from rselect.methods.lars.state import IllConditioned, State, Steps
+from rselect.methods.scaling import Scaling, is_tall
+from rselect.parallel import interruptible
+from rselect.results.coefficients import Coefficients
+from rselect.types import Floats, Ints
+
+#: A path with this many steps for each column that can be active is taken to be cycling.
+STEPS_PER_COLUMN = 500
+
+#: With fewer columns than this, watching them all is quicker than screening.
+SCREEN_FROM = 800
+
+#: A residual sum of squares below this share of the total is inaccurate from cross-products.
+CANCELLATION = 1e-6
+
+
+@dataclass(frozen=True)
+class Knots:
+    """The null model, and the end of each step."""
+
+    scaling: Scaling
+    #: What each column was divided by.
+    scale: Floats
+    #: The columns that the path uses, and their scaled coefficients: a row per knot.
+    columns: Ints
+    betas: Floats
+    lambdas: Floats
+    rss: Floats
+    #: The columns that were passed over as combinations of others.
+    collinear: Ints
+
+    def coefficients(self, betas: Floats) -> Coefficients:
+        """Rows of scaled coefficients, on the data's scale."""
+        return self.scaling.coefficients(self.columns, betas / self.scale[self.columns])
+
+
+def find_knots(design: Design, method: str, standardize: bool, max_steps: int | None) -> Knots:
+    """Follow the path to its end, or for ``max_steps``."""
+    rank = design.n - design.intercept
+    most = STEPS_PER_COLUMN * min(rank, design.p) if max_steps is None else max_steps
+    # Stepwise moves too far in one step for a screen to foresee the next.
+    screened = not is_tall(design) and design.p >= SCREEN_FROM
+    screened = screened and (design.is_sparse or method != "stepwise")
+    standardized = None
+    if screened and not design.is_sparse:
+        require_memory(design.x.size / 2, "A single-precision copy of X")
+        standardized = np.empty_like(design.x, dtype=np.float32)
+    scaling = Scaling.of(design, standardized)
+    scale = np.where(scaling.length > 0, scaling.length, 1.0) if standardize else np.ones(design.p)
+
+    if screened:
+        from rselect.methods.lars.screening import Screen
+
+        screen = Screen(design, scaling, scale, standardized)
+        state = screen.start(method, rank)
+        null = state.lam, state.rss
+        batches, state = screen.follow(state, most)
+    else:
+        route = _Unscreened(design, scaling, scale, method, most)
+        null, batches, state = route.tall() if is_tall(design) else route.wide()
+    if state.lam > 0 and max_steps is None:
+        raise RselectError(
+            f"The path had not ended after {most:,} steps, because its columns are too nearly "
+            "collinear. Give max_steps, or drop some of them."
+        )
+    return _join(scaling, scale, null, batches, state)
+
+
+Route = tuple[tuple[float, float], list[Steps], State]
+
+
+class _Unscreened:
+    """The routes on which the kernel watches every column."""
+
+    def __init__(
+        self, design: Design, scaling: Scaling, scale: Floats, method: str, most: int
+    ) -> None:
+        self.design, self.scaling, self.scale = design, scaling, scale
+        self.method, self.most = method, most
+        self.usable = np.flatnonzero(scaling.length)
+
+    def follow(self, matrix: Floats, target: Floats, rss: float | None = None) -> Route:
+        rank, length = self.design.n - self.design.intercept, self.scaling.length / self.scale
+        state = State.start(self.method, rank, length, self.usable, matrix, target, rss)
+        null, batches, most = (state.lam, state.rss), [], self.most
+        batch = min(rank, len(self.usable)) * 5 // 4 + 16
+        while state.lam > 0 and most > 0:
+            batches.append(state.advance(min(batch, most)))
+            most -= batch
+        return null, batches, state
+
+    def wide(self) -> Route:
+        matrix = self.scaling.columns(self.design, self.usable, self.scale)
+        return self.follow(matrix, self.scaling.target(self.design))
+
+    def tall(self) -> Route:
+        """From cross-products, unless they would lose digits."""
+        products, scale = self.design.moments.products(self.design.intercept), self.scale
+        if len(self.usable) < len(scale):
+            both = np.append(self.usable, len(scale))
+            products, scale = products[np.ix_(both, both)], scale[self.usable]
+        gram, total = products[:-1, :-1] / scale, float(products[-1, -1])
+        gram /= scale[:, None]
+        try:
+            route = self.follow(gram.T, products[-1, :-1] / scale, total)
+        except IllConditioned:
+            return self.from_triangle()
+        return route if route[2].rss >= CANCELLATION * total else self.from_triangle()
+
+    def from_triangle(self) -> Route:
+        """From the R of a QR decomposition, whose columns have the angles of X's."""
+        from scipy.linalg import qr, solve_triangular
+
+        matrix, target = self.design.triangle[:, :-1] / self.scale, self.design.triangle[:, -1]
+        null, batches, state = self.follow(matrix[:, self.usable], target)
+        if state.lam > 0 or not batches:
+            return null, batches, state
+        basis, beta = state.members[: state.size], state.beta
+        both = np.column_stack([matrix[:, basis], target - matrix @ beta])
+        r = interruptible(lambda: qr(both, mode="r", check_finite=False)[0], len(both) ** 3)
+        beta[basis] += solve_triangular(r[: len(basis), :-1], r[: len(basis), -1])
+        beta[np.abs(beta) * state.length <= state.noise] = 0
+        batches[-1].betas[-1], batches[-1].rss[-1] = beta[self.usable], r[len(basis), -1] ** 2
+        return null, batches, state
+
+
+def _join(
+    scaling: Scaling, scale: Floats, null: tuple[float, float], batches: list[Steps], state: State
+) -> Knots:
+    lambdas = np.concatenate([null[:1], *(steps.lambdas for steps in batches)])
+    rss = np.concatenate([null[1:], *(steps.rss for steps in batches)])
+    used = np.zeros(len(scale), dtype=bool)
+    moved = [steps.betas.any(axis=0) for steps in batches]
+    for steps, some in zip(batches, moved, strict=True):
+        used[steps.columns[some]] = True
+    columns, row = np.flatnonzero(used), 1
+    require_memory(2 * len(rss) * len(columns), "The path", "Give a smaller max_steps.")
+    betas = np.zeros((len(rss), len(columns)))
+    for steps, some in zip(batches, moved, strict=True):
+        block = betas[row : row + len(steps.rss)]
+        if len(steps.columns) == len(columns) and some.all():
+            block[:] = steps.betas
+        else:
+            block[:, np.searchsorted(columns, steps.columns[some])] = steps.betas[:, some]
+        row += len(block)
+    collinear = np.flatnonzero(state.skipped & (state.beta == 0))
+    return Knots(scaling, scale, columns, betas, lambdas, rss, collinear)
