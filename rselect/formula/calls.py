@@ -158,7 +158,7 @@ def invoke(call: Call, arguments: list[Vector | None]) -> Vector:
         if not keyword or (has_dots and not known):
             rest.append(argument)
             continue
-        spelt = keyword.lower()
+        spelt = keyword.lower().replace("_", ".")
         matches = [spelt] if spelt in known else [k for k in known if k.startswith(spelt)]
         if len(matches) != 1:
             takes = f" It takes {', '.join(known)}." if known else ""

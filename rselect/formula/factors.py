@@ -10,7 +10,7 @@ from rselect.errors import did_you_mean, listing
 from rselect.formula import vectors
 from rselect.formula.calls import Call, function, learn
 from rselect.formula.vectors import Vector
-from rselect.types import Floats
+from rselect.types import Bools, Floats
 
 #: The most levels that ``cut`` or ``interaction`` may make.
 MAX_LEVELS = 1_000_000
@@ -55,11 +55,6 @@ def _factor(
     exclude: Vector | None = None,
     ordered: Vector | None = None,
 ) -> Vector:
-    if any(
-        node.text == "NULL" and key.startswith("e")
-        for key, node in zip(call.node.keywords, call.node.children, strict=True)
-    ):
-        call.fail("exclude = NULL is not understood. Use addNA() to make missing values a level.")
     is_ordered = call.flag(ordered, "ordered", call.node.value == "ordered" or x.kind == "ordered")
     if levels is None:
         coded = _frozen(call, x, drop=True)
@@ -68,10 +63,13 @@ def _factor(
         if len(set(map(vectors.label_of, wanted))) < len(wanted):
             call.fail("a level is given twice.")
         coded = vectors.recode(call.flat(x), wanted, None)
-    if exclude is not None:
-        unwanted = vectors.as_factor(call.flat(exclude)).labels
+    if exclude is not None or "exclude" in call.node.keywords:  # it replaces the default, which is NA
+        unwanted = [] if exclude is None else vectors.as_factor(call.flat(exclude)).labels
         kept = tuple(level for level in coded.levels if vectors.label_of(level) not in unwanted)
         coded = vectors.recode(coded, kept, None)
+        keeps_missing = levels is None and (exclude is None or not exclude.missing.any())
+        if keeps_missing and call.learn(lambda: bool(x.missing.any())):
+            coded = _with_missing_level(coded, x.missing)
     if labels is not None:
         coded = _labelled(call, coded, labels)
     return Vector("ordered" if is_ordered else "factor", coded.data, coded.levels)
@@ -84,9 +82,14 @@ def _as_factor(call: Call, x: Vector) -> Vector:
 
 
 @function("addNA")
-def _add_na(call: Call, x: Vector) -> Vector:
+def _add_na(call: Call, x: Vector, ifany: Vector | None = None) -> Vector:
+    """Missing values as a level. If there are none it is unused, so ``ifany`` changes nothing."""
     coded = _frozen(call, x)
-    codes = np.where(coded.missing, len(coded.levels), coded.data)
+    return _with_missing_level(coded, coded.missing)
+
+
+def _with_missing_level(coded: Vector, missing: Bools) -> Vector:
+    codes = np.where(missing, len(coded.levels), coded.data)
     return vectors.merge_levels(replace(coded, data=codes), (*coded.levels, "NA"))
 
 

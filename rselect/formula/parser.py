@@ -190,12 +190,12 @@ class Parser:
             digits = token.text.removesuffix("L")
             value = float.fromhex(digits) if digits[:2].lower() == "0x" else float(digits)
             whole = token.text.endswith("L") and value.is_integer()
-            return Node("constant", f"{value:.0f}L" if whole else syntax.write_number(value), value)
+            return Node("constant", f"{value:.0f}" if whole else syntax.write_number(value), value)
         if token.kind == "text":
             text = self.unquote(token)
             return Node("constant", syntax.quote(text), text)
         if token.text in syntax.CONSTANTS:
-            return Node("constant", token.text, syntax.CONSTANTS[token.text])
+            return Node("constant", token.text.partition("_")[0], syntax.CONSTANTS[token.text])
         if token.text == ".":
             return Node("dot", ".")
         if token.kind not in ("name", "quoted"):

@@ -61,6 +61,13 @@ class Node:
         for child in self.children:
             yield from child.names()
 
+    def functions(self) -> Iterator[str]:
+        """The functions that the expression calls."""
+        if self.kind == "call":
+            yield self.value
+        for child in self.children:
+            yield from child.functions()
+
     def calls(self, function: str) -> bool:
         """Whether this is a call of that function."""
         return self.kind == "call" and self.value == function

@@ -66,12 +66,17 @@ def expand(formula: Formula, columns: Sequence[str], find: Callable[[str], int |
     """The terms of a formula on data with these columns. ``find`` gives a name's position."""
     expander = Expander(formula.left, columns, find)
     found = expander.terms(formula.right, adding=True)
-    if formula.left is not None and found.pop(expander.response(formula.left), 0) is None:
+    response = -1 if formula.left is None else expander.response(formula.left)
+    if formula.left is not None and response in found:
+        del found[response]
         warn(f"The response {formula.left.text} is also on the right side, where it is left out.")
     offsets = {v: node for node, v in expander.numbers.items() if node.calls("offset")}
     for variable in offsets:
         found.pop(variable, None)
-    mains, interactions = _by_degree(found, expander.mentioned) if expander.crossed else (found, [])
+    interactions: list[tuple[int, ...]] = []
+    mains = found
+    if expander.crossed:
+        mains, interactions = _by_degree(found, {response: None} | expander.mentioned)
     if offsets and any(v in offsets for term in interactions for v in term):
         raise RselectError("An offset() cannot be part of an interaction. Add it with +.")
     return Terms(
@@ -139,6 +144,11 @@ class Expander:
             return inner if node.value == "+" else {}
         if node.kind != "chain" or node.value[0] not in FORMULA_OPERATORS:
             return self.variable(node)
+        if node.value[0] in ("*", "/", ":") and any(c.text in ("0", "1") for c in node.children):
+            raise RselectError(
+                f"In {node.text[:60]}, {node.value[0]} joins terms and is not arithmetic. For "
+                f"that write I({node.text[:60]})."
+            )
         found = self.terms(node.children[0], adding)
         for operator, operand in zip(node.value, node.children[1:], strict=True):
             if operator == "^":
@@ -169,6 +179,13 @@ class Expander:
         for name in self.left.names() if self.left else ():
             if (position := self.find(name)) is not None:
                 found.pop(position, None)
+        for name in self.left.functions() if self.left else ():
+            if (position := self.find(name)) is not None and position in found:
+                del found[position]
+                warn(
+                    f"As in R, '.' leaves out the column {name!r}, because the left side calls a "
+                    f"function of that name. To include it, rename it or add '+ {name}'."
+                )
         self.mentioned.update(found)
         return found
 
@@ -193,6 +210,8 @@ class Expander:
         elif operator == "-":
             for term in right:
                 left.pop(term, None)
+        elif not left and operator in ("*", "/"):
+            return left  # as in R
         elif operator == "*":
             left.update(right | self.cross(left, right))
         elif operator == "/":
