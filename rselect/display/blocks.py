@@ -58,7 +58,7 @@ class Table:
         """The cells. A missing number is blank, or NA if its row has no number at all."""
         frame, gap = self.frame, (len(self.frame) - self.left_out + 1) // 2
         if self.left_out:
-            frame = frame.iloc[np.r_[:gap, gap + self.left_out : len(frame)]]
+            frame = pd.concat([frame.iloc[:gap], frame.iloc[gap + self.left_out :]])
         columns = []
         for name, values in frame.items():
             heading = plain(self.headings.get(str(name), name))

@@ -28,6 +28,11 @@ class Round:
     #: A splitter's (training, test) rows, unless each fold simply trains on all the others.
     splits: list[tuple[Ints, Ints]] | None = None
 
+    @property
+    def is_tiny(self) -> bool:
+        """Whether folds have under three rows, so that errors are taken over rows."""
+        return len(self.fold) < 3 * self.count and self.splits is None
+
     def test_rows(self, fold: int) -> Ints:
         """The positions of the rows that a fold holds out."""
         return np.flatnonzero(self.fold == fold) if self.splits is None else self.splits[fold][1]

@@ -49,22 +49,27 @@ def on_scale(design: Design, link: Floats, kind: str, threshold: float) -> Any:
     return np.where(missing, np.nan, classes.astype(object)) if missing.any() else classes
 
 
+def read_truth(design: Design, new: Any, y: Any) -> tuple[Floats, Floats]:
+    """The response on new data as the family reads it, and each row's trials (or 1)."""
+    response = design.schema.encode_response(new, y)
+    if design.family.name == "multinomial":
+        response = as_classes(response, design.levels)
+    truth, trials = design.family.read(response)
+    return truth, np.ones(len(truth)) if trials is None else trials
+
+
 def test_predictions(
     design: Design, coefficients: Coefficients, new: Any, y: Any, offset: Any, threshold: float
 ) -> Predictions:
     """Predictions beside the truth, on the rows of new data where both are known."""
     rows = new_rows(design, coefficients.columns, new, offset)
     link = coefficients.link(rows.x, rows.offset)
-    response = design.schema.encode_response(new, y)
-    if design.family.name == "multinomial":
-        response = as_classes(response, design.levels)
-    truth, trials = design.family.read(response)
+    truth, weights = read_truth(design, new, y)
     if len(truth) != len(link):
         raise RselectError(f"The new X has {len(link):,} rows but y has {len(truth):,}.")
     known = ~np.isnan(link + truth[:, None]).any(axis=tuple(range(1, link.ndim)))
     if not known.any():
         raise RselectError("The new data has no complete row to score.")
-    weights = np.ones(len(truth)) if trials is None else trials
     threshold = number("threshold", threshold, 0, 1)
     return Predictions(design.family, truth[known, None], link[known], weights[known], threshold)
 

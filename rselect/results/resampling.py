@@ -1,5 +1,6 @@
 """The one cross-validation engine: fit on each training set, score what it holds out, average."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,23 +46,29 @@ def average(scores: list[Scores]) -> tuple[Floats, Floats]:
         return mean, np.sqrt(share @ (values - mean) ** 2 / (len(share) - 1))
 
 
-def cross_validate(candidates: Candidates, folds: Folds, metric: Metric) -> tuple[Floats, Floats]:
-    """The mean score and its standard error at each point of the method's grid.
-
-    Repeats reuse the same rows, so their standard errors are averaged, not shrunk.
-    """
-    rounds = (average(_RoundScorer(candidates, round_, metric).run()) for round_ in folds)
-    means, errors = zip(*rounds, strict=True)
+def average_rounds(rounds: Iterable[list[Scores]]) -> tuple[Floats, Floats]:
+    """``average`` over repeats. They reuse the same rows, so errors are averaged, not shrunk."""
+    means, errors = zip(*map(average, rounds), strict=True)
     return np.mean(means, axis=0), np.sqrt(np.mean(np.square(errors), axis=0))
+
+
+def score_fold(metric: Metric, made: Predictions, by_row: bool) -> Scores:
+    """The score of some held-out rows, together or one by one."""
+    if by_row and metric.row_loss is not None:
+        return Scores(metric.row_loss(made), made.weights)
+    return Scores(metric.score(made)[None, :], np.array([made.weights.sum()]))
+
+
+def cross_validate(candidates: Candidates, folds: Folds, metric: Metric) -> tuple[Floats, Floats]:
+    """The mean score and its standard error at each point of the method's grid."""
+    return average_rounds(_RoundScorer(candidates, round_, metric).run() for round_ in folds)
 
 
 class _RoundScorer:
     def __init__(self, candidates: Candidates, round_: Round, metric: Metric) -> None:
         self.candidates, self.round, self.metric = candidates, round_, metric
         self.design = design = candidates.design
-        rows = len(round_.fold)
-        tiny = rows < 3 * round_.count and round_.splits is None
-        self.by_row = tiny and metric.row_loss is not None and not candidates.lars_folds
+        self.by_row = round_.is_tiny and metric.row_loss is not None and not candidates.lars_folds
         self.moments = None
         if candidates.uses_moments and round_.splits is None and _moments_pay(design, round_.count):
             self.moments = FoldMoments(design, round_.fold, round_.count)
@@ -101,10 +108,7 @@ class _RoundScorer:
         rows = rows[design.row_weights[rows] > 0]
         link, weights = coefficients.training_link(design, rows), design.row_weights[rows]
         made = Predictions(design.family, design.y[rows, None], link, weights, clip=CLIP)
-        if self.by_row:
-            assert self.metric.row_loss is not None
-            return Scores(self.metric.row_loss(made), weights)
-        return Scores(self.metric.score(made)[None, :], np.array([weights.sum()]))
+        return score_fold(self.metric, made, self.by_row)
 
 
 def _moments_pay(design: Design, n_folds: int) -> bool:

@@ -1,0 +1,1 @@
+"""Judging whole procedures: functions from a data frame to a Fit, selection included."""
