@@ -10,165 +10,43 @@ The methods differ only in which columns must move the way of their sign: none (
 at zero (lasso) or all (stagewise). Settling that at a knot is a non-negative least-squares problem,
 whose solution also decides any tie. Stepwise always goes the whole way to least squares.
 
-Columns sit in slots, the active ones first, so that each product is one BLAS call. `matrix` is
-either the columns themselves or, if there is no `residual`, their cross-products.
-
 Sources: Efron, Hastie, Johnstone and Tibshirani (2004), Least angle regression; Lawson and Hanson
 (1974), Solving Least Squares Problems, for the non-negative step.
 """
 
 cimport cython
-from libc.math cimport copysign, fabs, sqrt
+from libc.math cimport copysign, fabs
 
 cimport blas
-cimport cholesky
-from cholesky cimport Cholesky
 from interrupt cimport Watch, start_watch, tick
 
 import numpy as np
 
+include "lars_active_set.pxi"
+
 cdef enum Method:
     LASSO, LAR, STAGEWISE, STEPWISE
-
-cdef enum Block:
-    FREE
-    DEPENDENT  # in the span of the active columns, until one of them leaves
-    REFUSED  # entered and at once left again, so it sits this step out
-
-# Limits on a squared pivot: the share of a column that the active ones do not explain.
-cdef double COLLINEAR = 1e-14  # the square of the tolerance of R's lm
-cdef double SHAKY = 1e-6  # below this, cross-products leave fewer than ten digits
 
 cdef double CANCELLED = 1e-11  # a coefficient that one step cuts to this share has reached 0
 
 
 @cython.final
-cdef class Homotopy:
-    """Works in place on the arrays of a `State`, whose fields are described there."""
+cdef class Homotopy(ActiveSet):
+    """An active set that moves along the path."""
 
-    cdef double[::1, :] matrix
-    cdef double[::1] residual, gradient, beta, sign, direction
-    cdef const double[::1] length
-    cdef Py_ssize_t[::1] members, place
-    cdef unsigned char[::1] skipped, blocked
+    cdef double[::1] residual, beta
     cdef double[::1] rate, change  # of the gradient and the residual, as lambda falls
-    cdef double[::1] half  # the signs, after the first of the two triangular solves
-    cdef double[::1] row, trial, by_slot
-    cdef Cholesky factor
     cdef Watch watch
     cdef Method method
-    cdef Py_ssize_t height, width, rank
-    cdef bint has_rows, shaky
-    cdef double lam, rss, noise
+    cdef Py_ssize_t rank
+    cdef double rss, noise
 
     def __init__(self, state, poll):
-        cdef double[::1, :] lower = state.lower
-        self.matrix, self.residual, self.gradient = state.matrix, state.residual, state.gradient
-        self.beta, self.length, self.skipped = state.beta, state.length, state.skipped
-        self.members, self.place = state.members, state.place
-        self.sign, self.direction = state.sign, state.direction
-        self.factor = Cholesky(&lower[0, 0], lower.shape[0], state.size)
-        self.method, self.rank, self.has_rows = state.method, state.rank, self.residual is not None
-        self.lam, self.rss, self.noise = state.lam, state.rss, state.noise
-        self.height, self.width = self.matrix.shape[0], self.matrix.shape[1]
-        self.rate, self.change, self.half, self.row, self.trial, self.by_slot = np.zeros(
-            (6, max(self.height, self.width) + 1)
-        )
-        self.blocked = np.zeros(self.beta.shape[0], dtype=np.uint8)
+        ActiveSet.__init__(self, state)
+        self.residual, self.beta, self.rss = state.residual, state.beta, state.rss
+        self.method, self.rank, self.noise = state.method, state.rank, state.noise
+        self.rate, self.change = np.zeros(self.width + 1), np.zeros(self.height + 1)
         self.watch = start_watch(poll)
-
-    cdef void swap(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
-        """Exchange two slots."""
-        cdef Py_ssize_t i
-        cdef double* first = &self.matrix[0, a]
-        cdef double* second = &self.matrix[0, b]
-        self.members[a], self.members[b] = self.members[b], self.members[a]
-        self.gradient[a], self.gradient[b] = self.gradient[b], self.gradient[a]
-        for i in range(self.height):
-            first[i], second[i] = second[i], first[i]
-        if not self.has_rows:
-            for i in range(self.width):
-                self.matrix[a, i], self.matrix[b, i] = self.matrix[b, i], self.matrix[a, i]
-
-    cdef void combine(self, const double* weights, double* out) noexcept nogil:
-        """The weighted sum of the active columns; of cross-products, only the inactive rows."""
-        cdef Py_ssize_t k, size = self.factor.size, first = 0 if self.has_rows else size
-        for k in range(size):
-            self.by_slot[self.place[k]] = weights[k]
-        for k in range(first, self.height):
-            out[k] = 0
-        blas.gemv(
-            b"N", self.height - first, size, 1, &self.matrix[0, 0] + first, self.height,
-            &self.by_slot[0], 1, out + first,
-        )
-
-    cdef void cross(self, const double* column, double* out) noexcept nogil:
-        """A column's products with the active ones, in the factor's order."""
-        cdef Py_ssize_t k
-        if self.has_rows:
-            blas.gemv(
-                b"T", self.height, self.factor.size, 1, &self.matrix[0, 0], self.height,
-                column, 0, &self.by_slot[0],
-            )
-            column = &self.by_slot[0]
-        for k in range(self.factor.size):
-            out[k] = column[self.place[k]]
-
-    cdef double project(self, Py_ssize_t slot) noexcept nogil:
-        """Put a column's row of the factor in `row`. Returns its squared pivot; 0 if collinear."""
-        cdef Py_ssize_t k, size = self.factor.size, column = self.members[slot]
-        cdef double own = self.length[column] * self.length[column]
-        self.cross(&self.matrix[0, slot], &self.row[0])
-        cdef double pivot = cholesky.project(&self.factor, &self.row[0], own)
-        if pivot < SHAKY * own and self.has_rows:
-            # Form what the active columns leave of it, and project that: as accurate as QR.
-            for k in range(size):
-                self.trial[k] = -self.row[k]
-            blas.trsv(b"T", size, self.factor.lower, self.factor.capacity, &self.trial[0])
-            self.combine(&self.trial[0], &self.change[0])
-            blas.axpy(self.height, 1, &self.matrix[0, slot], &self.change[0])
-            self.cross(&self.change[0], &self.trial[0])
-            pivot = blas.dot(self.height, &self.change[0], &self.change[0])
-            pivot = cholesky.project(&self.factor, &self.trial[0], pivot)
-            blas.axpy(size, 1, &self.trial[0], &self.row[0])
-            self.combine(&self.direction[0], &self.change[0])
-        elif pivot < SHAKY * own and fabs(pivot) > COLLINEAR * own:
-            self.shaky = True
-        if pivot > COLLINEAR * own:
-            return pivot
-        self.blocked[column], self.skipped[column] = DEPENDENT, True
-        return 0
-
-    cdef void enter(self, Py_ssize_t slot, double pivot) noexcept nogil:
-        """Make active the column that was last projected."""
-        cdef Py_ssize_t k = self.factor.size
-        self.sign[k], self.direction[k], self.place[k] = copysign(1, self.gradient[slot]), 0, k
-        self.half[k] = (self.sign[k] - blas.dot(k, &self.row[0], &self.half[0])) / sqrt(pivot)
-        self.swap(slot, k)
-        cholesky.append(&self.factor, &self.row[0], pivot)
-
-    cdef void leave(self, Py_ssize_t position) noexcept nogil:
-        """Make inactive the column at this position in the factor."""
-        cdef Py_ssize_t k, slot = self.place[position], last = self.factor.size - 1
-        self.gradient[slot] = self.sign[position] * self.lam
-        self.swap(slot, last)
-        cholesky.remove(&self.factor, position)
-        for k in range(position, last):
-            self.place[k], self.sign[k] = self.place[k + 1], self.sign[k + 1]
-            self.direction[k] = self.direction[k + 1]
-        for k in range(last):
-            if self.place[k] == last:
-                self.place[k] = slot
-        for k in range(last, self.width):
-            if self.blocked[self.members[k]] == DEPENDENT:
-                self.blocked[self.members[k]] = FREE
-        self.solve_half()
-
-    cdef void solve_half(self) noexcept nogil:
-        cdef Py_ssize_t k
-        for k in range(self.factor.size):
-            self.half[k] = self.sign[k]
-        blas.trsv(b"N", self.factor.size, self.factor.lower, self.factor.capacity, &self.half[0])
 
     cdef inline bint bound(self, Py_ssize_t k) noexcept nogil:
         """Whether an active column may move only the way of its sign."""
@@ -209,31 +87,26 @@ cdef class Homotopy:
             )
         return 0
 
-    cdef double urge(self, Py_ssize_t slot) noexcept nogil:
-        """How far past its bound a tied column would end if it stayed out, in rounding errors."""
-        cdef double now = self.gradient[slot]
-        if self.method == LAR or self.method == STEPWISE:
-            return 2  # ties all enter
-        return (
-            copysign(1, now) * (now - self.lam * self.rate[slot])
-            / (self.noise * self.length[self.members[slot]])
-        )
-
     cdef Py_ssize_t next_tie(self) noexcept nogil:
-        """The slot of the first column at the bound that may enter, or may need naming; or -1."""
+        """The slot of the first column that is at the bound and would pass it; -1 if none is.
+
+        One that would only stay on the bound is tested for collinearity, so that it can be named.
+        """
         cdef Py_ssize_t slot, column, first = -1
-        cdef double near = (1 - 1e-6) * self.lam
+        cdef double now, noise, excess, near = (1 - 1e-6) * self.lam
         for slot in range(self.factor.size, self.width):
-            if fabs(self.gradient[slot]) < near:
+            now = self.gradient[slot]
+            if fabs(now) < near:
                 continue
             column = self.members[slot]
-            if (
-                not self.blocked[column]
-                and self.lam - fabs(self.gradient[slot]) <= self.noise * self.length[column]
-                and self.urge(slot) > (1 if self.skipped[column] else -1)
-                and (first < 0 or column < self.members[first])
-            ):
-                first = slot
+            noise = self.noise * self.length[column]
+            if self.blocked[column] or self.lam - fabs(now) > noise:
+                continue
+            excess = copysign(1, now) * (now - self.lam * self.rate[slot])
+            if excess > noise or self.method == LAR or self.method == STEPWISE:
+                first = slot if first < 0 or column < self.members[first] else first
+            elif excess > -noise and not self.skipped[column]:
+                self.project(slot)
         return first
 
     cdef int settle(self) except -1 nogil:
@@ -247,17 +120,15 @@ cdef class Homotopy:
                 self.sign[k] = self.half[k] = self.direction[k] = 0
         if self.factor.size < size:
             self.aim()
-        for k in range(4 * self.width):  # exact arithmetic would need no limit
+        for _ in range(4 * self.width):  # exact arithmetic would need no limit
             slot = self.next_tie() if self.factor.size < self.rank else -1
             if slot < 0 or self.shaky:
                 break
             pivot = self.project(slot)
             tick(&self.watch, 8.0 * self.height * size)
-            if pivot and self.urge(slot) > 1:
+            if pivot:
                 self.enter(slot, pivot)
                 self.aim()
-            elif pivot:
-                self.blocked[self.members[slot]] = REFUSED
         return 0
 
     cdef double next_knot(self, Py_ssize_t* event) noexcept nogil:
@@ -267,8 +138,7 @@ cdef class Homotopy:
         event[0] = -1
         if self.method == STEPWISE:
             return 0
-        for slot in range(self.factor.size if self.factor.size < self.rank else self.width,
-                          self.width):
+        for slot in range(self.factor.size, self.width if self.factor.size < self.rank else 0):
             now = self.gradient[slot]
             end = now - lam * self.rate[slot]  # its gradient, were lambda to fall to 0
             gap, end = lam - now * copysign(1, end), fabs(end)

@@ -14,6 +14,9 @@ from rselect.types import Floats, Ints
 #: A column that varies by less than this share of its mean differs only by rounding.
 CONSTANT = 1e-14
 
+#: A combination of columns that cancels to this share of their length is rounding, as in R's lm.
+COLLINEAR = 1e-7
+
 
 @dataclass(frozen=True)
 class Scaling:

@@ -14,13 +14,11 @@ import numpy as np
 from rselect.design.design import Design
 from rselect.design.triangle import WELL_CONDITIONED
 from rselect.memory import require_memory
-from rselect.methods.scaling import Scaling, is_tall
+from rselect.methods.scaling import COLLINEAR, CONSTANT, Scaling, is_tall
 from rselect.parallel import interruptible, poll
 from rselect.types import Floats
 
-#: A combination of columns that cancels to this share of their length is rounding, as in R's lm.
-COLLINEAR = 1e-7
-
+#: The relative error in a product of the columns with a vector.
 ROUNDING = 1e-15
 
 
@@ -33,8 +31,10 @@ class Columns:
         self.usable = np.flatnonzero(length)
         self.scale = np.ones(design.p)
         if standardize:
-            spare = max(design.n - design.intercept, 1) / design.n  # R's sd() divides by n - 1
-            self.scale[self.usable] = length[self.usable] / np.sqrt(design.total_weight * spare)
+            # R's sd(), even without an intercept, when a constant column keeps its own size.
+            sd = self.scaling.deviation * np.sqrt(design.n / max(design.n - 1, 1))
+            varies = sd > CONSTANT * np.abs(self.scaling.mean)
+            self.scale[self.usable] = np.where(varies, sd, np.abs(self.scaling.mean))[self.usable]
         self.length = (length / self.scale)[self.usable]
 
     @cached_property
@@ -90,7 +90,7 @@ def partial_least_squares(columns: Columns, most: int) -> Components:
     require_memory(3 * most * x.shape[1], "Partial least squares", "Give a smaller max_size.")
     weights, directions = np.empty((2, most, x.shape[1]))
     scores, (effects, spread) = np.empty((most, len(y))), np.empty((2, most))
-    unit, total = np.abs(columns.length).max(), np.linalg.norm(y) or 1.0
+    unit, total = float(columns.length.max()), float(np.linalg.norm(y)) or 1.0
     residual, effect, loading, count = y.copy(), total, y @ x / total, 0
     while count < most:
         poll()

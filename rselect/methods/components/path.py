@@ -182,7 +182,7 @@ class ComponentCandidates(Candidates):
         return np.arange(len(self._rss))
 
     @property
-    def df(self) -> Floats:
+    def df(self) -> Any:
         """The components and the intercept."""
         return self.size + self.design.intercept
 
@@ -194,7 +194,8 @@ class ComponentCandidates(Candidates):
     @property
     def skipped(self) -> str:
         """The constant columns, in words; empty if there are none."""
-        names = [self.design.schema.names[j] for j in np.flatnonzero(self.scaling.length == 0)]
+        constant = np.flatnonzero(self.scaling.length == 0).tolist()
+        names = [self.design.schema.names[j] for j in constant]
         return f"{listing(names, 10)} (constant)" if names else ""
 
     def trailing_columns(self) -> Mapping[str, Any]:

@@ -7,8 +7,8 @@ import numpy as np
 from rselect.design.design import Design
 from rselect.errors import RselectError
 from rselect.memory import require_memory
-from rselect.methods.lars.state import IllConditioned, State, Steps
-from rselect.methods.scaling import Scaling, is_tall
+from rselect.methods.lars.state import ROUNDING, IllConditioned, State, Steps
+from rselect.methods.scaling import COLLINEAR, Scaling, is_tall
 from rselect.parallel import interruptible
 from rselect.results.coefficients import Coefficients
 from rselect.types import Floats, Ints
@@ -88,11 +88,13 @@ class _Unscreened:
         self.method, self.most = method, most
         self.usable = np.flatnonzero(scaling.length)
 
-    def follow(self, matrix: Floats, target: Floats, rss: float | None = None) -> Route:
+    def start(self, matrix: Floats, target: Floats, rss: float | None = None) -> State:
         rank, length = self.design.n - self.design.intercept, self.scaling.length / self.scale
-        state = State.start(self.method, rank, length, self.usable, matrix, target, rss)
+        return State.start(self.method, rank, length, self.usable, matrix, target, rss)
+
+    def follow(self, state: State) -> Route:
         null, batches, most = (state.lam, state.rss), [], self.most
-        batch = min(rank, len(self.usable)) * 5 // 4 + 16
+        batch = min(state.rank, len(self.usable)) * 5 // 4 + 16
         while state.lam > 0 and most > 0:
             batches.append(state.advance(min(batch, most)))
             most -= batch
@@ -100,7 +102,7 @@ class _Unscreened:
 
     def wide(self) -> Route:
         matrix = self.scaling.columns(self.design, self.usable, self.scale)
-        return self.follow(matrix, self.scaling.target(self.design))
+        return self.follow(self.start(matrix, self.scaling.target(self.design)))
 
     def tall(self) -> Route:
         """From cross-products, unless they would lose digits."""
@@ -111,7 +113,7 @@ class _Unscreened:
         gram, total = products[:-1, :-1] / scale, float(products[-1, -1])
         gram /= scale[:, None]
         try:
-            route = self.follow(gram.T, products[-1, :-1] / scale, total)
+            route = self.follow(self.start(gram.T, products[-1, :-1] / scale, total))
         except IllConditioned:
             return self.from_triangle()
         return route if route[2].rss >= CANCELLATION * total else self.from_triangle()
@@ -121,7 +123,10 @@ class _Unscreened:
         from scipy.linalg import qr, solve_triangular
 
         matrix, target = self.design.triangle[:, :-1] / self.scale, self.design.triangle[:, -1]
-        null, batches, state = self.follow(matrix[:, self.usable], target)
+        state = self.start(matrix[:, self.usable], target)
+        if (np.abs(matrix.diagonal()) >= COLLINEAR * state.length).all():
+            state.collinear = ROUNDING  # lm would keep every column, so keep them in any order
+        null, batches, state = self.follow(state)
         if state.lam > 0 or not batches:
             return null, batches, state
         basis, beta = state.members[: state.size], state.beta

@@ -97,7 +97,7 @@ class Screen:
         target = self.scaling.target(self.design)
         steepness = self.steepness(target[None, :] / (np.linalg.norm(target) or 1.0))[0]
         error = (len(self.rows) + 8) * 2.0**-22
-        rivals = np.count_nonzero(~(steepness < steepness.max() - error))
+        rivals = int(np.count_nonzero(~(steepness < steepness.max() - error)))
         members = self.nearest(steepness, max(WATCHED, rivals if target.any() else 0))
         return State.start(method, rank, self.length, members, self.columns(members), target)
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from rselect._kernels.lars import advance
 from rselect.memory import require_memory
+from rselect.methods.scaling import COLLINEAR
 from rselect.parallel import poll
 from rselect.types import Floats, Ints
 
@@ -39,7 +40,7 @@ class State:
     """A knot, and the columns that the kernel watches from there, each in a slot."""
 
     method: int
-    #: The most columns that can be independent, and whether that is all of them.
+    #: The rows less the intercept, and whether they outnumber the columns.
     rank: int
     tall: bool
     #: The rounding error in the gradient of a column of unit length.
@@ -62,6 +63,8 @@ class State:
     place: Ints
     sign: Floats
     direction: Floats
+    #: A column is skipped if the active ones leave no more than this share of its length.
+    collinear: float = COLLINEAR
 
     @classmethod
     def start(
