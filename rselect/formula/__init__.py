@@ -4,8 +4,7 @@
 ``parser``, ``syntax``      text to a tree, and back to R's labels
 ``terms``                   the tree to terms
 ``tables``, ``columns``     the user's data to ``vectors``; ``diagnosis`` spots misread files
-``evaluator``               a variable's value, by ``operators`` and the table in ``calls``,
-                            which ``basics``, ``maths``, ``factors`` and ``bases`` fill
+``evaluator``               a variable's value, by ``operators`` and by ``calls`` of ``functions``
 ``coding``, ``matrix``      terms and values to columns
 ``frames``                  all of that on training data, giving a ``schema``
 ``encoding``                that schema on new data

@@ -60,6 +60,14 @@ class Call:
 
     node: Node
     state: State
+    #: Raises a better error for a column of text, if it was meant to be numbers.
+    diagnose: Callable[[Vector], None]
+
+    def reads_rows(self, node: Node) -> bool:
+        """Whether an argument has a value for each row, which matters if there is one row."""
+        if node.kind == "call" and node.value in SUMMARIES:
+            return False
+        return ("column", node.text) in self.state or any(map(self.reads_rows, node.children))
 
     def fail(self, problem: str) -> NoReturn:
         """Refuse the call."""
@@ -72,6 +80,7 @@ class Call:
     def numbers(self, vector: Vector) -> Floats:
         """An argument that must be numbers."""
         if vector.has_levels:
+            self.diagnose(vector)
             example = f", such as {vector.labels[0]!r}" if vector.levels else ""
             self.fail(f"numbers are needed, not text or a factor{example}. See as.numeric().")
         return numbers_in(vector)
@@ -130,16 +139,22 @@ class Call:
         return [a[:, None] if a.ndim == 1 else a for a in arrays] if widths else arrays
 
 
+class Signature(NamedTuple):
+    """A function's arguments, as R spells them."""
+
+    positional: list[str]
+    known: list[str]
+    required: list[str]
+    has_dots: bool
+
+
 @functools.cache
-def _parameters(
-    implementation: Callable[..., Vector],
-) -> tuple[list[str], list[str], list[str], bool]:
-    """The positional, all and required names in R's spelling, and whether there is a ``...``."""
+def _signature(implementation: Callable[..., Vector]) -> Signature:
     parameters = list(inspect.signature(implementation).parameters.values())[1:]
     named = {
         p.name.rstrip("_").replace("_", "."): p for p in parameters if p.kind != p.VAR_POSITIONAL
     }
-    return (
+    return Signature(
         [name for name, p in named.items() if p.kind == p.POSITIONAL_OR_KEYWORD],
         list(named),
         [name for name, p in named.items() if p.default is p.empty],
@@ -151,7 +166,7 @@ def invoke(call: Call, arguments: list[Vector | None]) -> Vector:
     """Call one of R's functions: keywords first, by any unique start, then the rest in order."""
     name = call.node.value
     implementation = FUNCTIONS[name]
-    positional, known, required, has_dots = _parameters(implementation)
+    positional, known, required, has_dots = _signature(implementation)
     bound: dict[str, Vector | None] = {}
     rest = []
     for keyword, argument in zip(call.node.keywords, arguments, strict=True):

@@ -47,6 +47,7 @@ def _weights(character: str) -> tuple[str, str, str]:
     return base, accents, case
 
 
+@functools.lru_cache(maxsize=4096)
 def sort_key(text: str) -> tuple[str, ...]:
     """A key that sorts text as R does."""
     return (*map("".join, zip(*map(_weights, text), strict=True)), text)

@@ -21,7 +21,7 @@ def read_vector(values: Any, what: str) -> Vector:
         plain = isinstance(values.dtype, np.dtype)
         return _read_array(values.to_numpy() if plain else values.array, what)
     if isinstance(values, np.ma.MaskedArray):
-        values = np.where(np.ma.getmaskarray(values), None, values.data.astype(object))
+        values = np.array(values.tolist(), dtype=object)  # None where masked
     if isinstance(values, np.ndarray):
         return _read_dimensions(np.asarray(values), what)
     if isinstance(values, pd.api.extensions.ExtensionArray):

@@ -127,10 +127,10 @@ def check_not_numbers(name: str, vector: Vector, table: Table) -> None:
     found = ", ".join(cells) + (f" and {len(strays) - 3:,} more" if len(strays) > 3 else "")
     if not cells:
         found, remedy = f"values such as {levels[0]!r}", "Convert it with pd.to_numeric"
-    elif LOOKS_NUMERIC(levels[vector.data[strays[0]]]):
+    elif LOOKS_NUMERIC(stray := levels[vector.data[strays[0]]]):
         remedy = "Pass decimal=',' or thousands=',' to pd.read_csv, or remove units and signs"
     else:
-        remedy = f"Correct those cells, or pass na_values=[{levels[vector.data[strays[0]]]!r}] to pd.read_csv"
+        remedy = f"Correct those cells, or pass na_values=[{stray!r}] to pd.read_csv"
     message = (
         f"The column {name!r} looks like numbers but is text: it has {found}. {remedy}. If its "
         f"values are categories, write factor({quote_name(name)}) or give it a categorical dtype."

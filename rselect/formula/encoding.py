@@ -33,12 +33,12 @@ def encode(schema: "FormulaSchema", new: Any, columns: Ints) -> NewRows:
     coded = {term: parts for term, parts in schema.coded.items() if needed[term]}
     needed[list(coded)] = False
     plain = needed.nonzero()[0]
-    positions = _positions(schema, table, schema.expanded.mains[plain])
+    positions = _positions(schema, table, plain)
     is_numeric = table.numeric[positions]
     for term in plain[~is_numeric].tolist():  # objects, perhaps, or a change of type
         (variable,) = schema.expanded.variables_of(term)
         coded[term] = (Part(variable, schema.expanded.node(variable), "numbers", 1),)
-    block = matrix.Block(*table.block(positions[is_numeric]), starts[plain[is_numeric]])
+    block = table.block(positions[is_numeric])
     for j in variables.suspect_columns(block).tolist():
         name = table.names[positions[is_numeric][j]]
         variables.refuse_infinite(name, block.source[:, block.taken[j]], table)
@@ -46,11 +46,11 @@ def encode(schema: "FormulaSchema", new: Any, columns: Ints) -> NewRows:
     parts = {part.variable: part for term in coded.values() for part in term}
     values = {variable: _value(part, evaluator) for variable, part in parts.items()}
     placed = [(int(starts[term]), parts) for term, parts in coded.items()]
-    sparse = schema.sparse and matrix.prefers_sparse(shape[1], placed)
-    x = (matrix.sparse_matrix if sparse else matrix.dense_matrix)(shape, block, placed, values)
+    copied = matrix.Plain(block, starts[plain[is_numeric]])
+    x = matrix.build(shape, copied, placed, values, schema.sparse)
     chosen = columns - schema.starts[owners] + starts[owners]
     if len(chosen) != shape[1] or (chosen[1:] <= chosen[:-1]).any():
-        x = x[:, chosen] if sparse else np.asfortranarray(x[:, chosen])
+        x = np.asfortranarray(x[:, chosen]) if isinstance(x, np.ndarray) else x[:, chosen]
 
     gaps = {variable: mask for variable, v in values.items() if (mask := v.missing).any()}
     for term, term_parts in coded.items() if gaps else ():
@@ -65,7 +65,7 @@ def encode(schema: "FormulaSchema", new: Any, columns: Ints) -> NewRows:
 def _new_table(schema: "FormulaSchema", new: Any) -> Table:
     """New data as a table; a bare array will do for a model fitted on a table of numbers."""
     is_array = isinstance(new, np.ndarray | list | tuple) and not is_table(new)
-    if not is_array or schema.text is not None or schema.coded:
+    if not is_array or schema.text is not None or schema.levels:
         return read_table(new)
     if isinstance(new, list) and new and isinstance(new[0], dict):
         return read_table(new)
@@ -81,11 +81,13 @@ def _new_table(schema: "FormulaSchema", new: Any) -> Table:
     return read_table(pd.DataFrame(array, columns=list(names), copy=False))
 
 
-def _positions(schema: "FormulaSchema", table: Table, wanted: Ints) -> Ints:
-    """Where the new table has these columns of the training table."""
-    names = schema.expanded.columns
+def _positions(schema: "FormulaSchema", table: Table, terms: Ints) -> Ints:
+    """Where the new table has the columns that these terms copy."""
+    names, wanted = schema.expanded.columns, schema.expanded.mains[terms]
     if table.names == names:
         return wanted
+    if table.names == schema.main_columns:
+        return terms
     find = table.find if table.has_repeats else table.positions.get
     found = [find(names[j]) for j in wanted.tolist()]
     if None in found:

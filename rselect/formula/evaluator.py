@@ -11,44 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from rselect.errors import RselectError, did_you_mean, warn
-from rselect.formula import bases, basics, diagnosis, factors, maths, operators, vectors  # noqa: F401
-from rselect.formula.calls import FUNCTIONS, SUMMARIES, Call, State, invoke, learn
+from rselect.errors import RselectError, warn
+from rselect.formula import diagnosis, operators, vectors
+from rselect.formula.calls import FUNCTIONS, SUMMARIES, Call, Learned, State, invoke, learn
 from rselect.formula.columns import read_vector
-from rselect.formula.syntax import Node, name_node
+from rselect.formula.functions.own import call_own, unknown_function
+from rselect.formula.response import check_alignment
+from rselect.formula.syntax import Node
 from rselect.formula.tables import Table
 from rselect.formula.vectors import Vector
 
-BUILT_IN: dict[str, Any] = {"pi": math.pi, "T": True, "F": False}
-BUILT_IN |= {name: name for name in factors.CONTRASTS}
-BUILT_IN |= {name.removeprefix("contr."): name for name in factors.CONTRASTS}
-
-#: R's way to write what NumPy, pandas and patsy call by these names.
-R_SPELLING = {
-    "power": "I(x^2)",
-    "pow": "I(x^2)",
-    "square": "I(x^2)",
-    "where": "ifelse(test, yes, no)",
-    "maximum": "pmax(x, 0)",
-    "minimum": "pmin(x, 0)",
-    "clip": "pmin(pmax(x, low), high)",
-    "std": "sd(x)",
-    "ceil": "ceiling(x)",
-    "ln": "log(x)",
-    "isnan": "is.na(x)",
-    "isna": "is.na(x)",
-    "isin": "x %in% c(...)",
-    "len": "length(x)",
-    "int": "as.integer(x)",
-    "float": "as.numeric(x)",
-    "center": "scale(x, scale = FALSE)",
-    "standardize": "scale(x)",
-    "cr": "ns(x, df)",
-    "Q": "the name in backticks",
-    "Treatment": "relevel(factor(x), ref = '...')",
-}
+BUILT_IN = {"pi": math.pi, "T": True, "F": False}
 DESCRIPTIONS = {"number": "numbers", "logical": "True or False", "time": "dates or times"}
-#: The functions and operators that can make a number into NaN.
+#: The functions that can make a number into NaN.
 PARTIAL = {"log", "logb", "log2", "log10", "log1p", "sqrt", "asin", "acos", "acosh", "atanh"}
 
 
@@ -86,10 +61,10 @@ class Evaluator:
                 self.cache[node] = self.lookup(node)
             return self.cache[node]
         if node.kind == "constant" and node.value is not None:
-            return vectors.scalar(node.value)
+            return vectors.logical(math.nan) if node.text == "NA" else vectors.scalar(node.value)
         if node.kind == "group":
             return self.value(node.children[0])
-        call = Call(node, self.state)
+        call = Call(node, self.state, self.diagnose)
         if node.kind == "unary":
             return operators.unary(call, node.value, self.value(node.children[0]))
         if node.kind == "chain":
@@ -104,26 +79,26 @@ class Evaluator:
             "among the terms on the right side, outside any function."
         )
 
+    def diagnose(self, vector: Vector) -> None:
+        """Name the stray cells, if this is a column of numbers that was read as text."""
+        for node, column in self.cache.items():
+            if column is vector and vector.kind == "text":
+                diagnosis.check_not_numbers(node.value, vector, self.table)
+
     def lookup(self, node: Node) -> Vector:
         """A column; failing that, a value from the context; failing that, one of R's own."""
         name = node.value
-        position = self.table.find(name)
-        if not self.training:
-            if (
-                name in self.context
-                and not callable(self.context[name])
-                and ("column", node.text) not in self.state
-            ):
-                return self.context[name]
-            if position is None:
-                raise diagnosis.unknown_name(name, self.table)
-        if position is not None:
+        given = self.context.get(name)
+        if not self.training and isinstance(given, Vector):
+            return given
+        if (position := self.table.find(name)) is not None:
             return self.conform(node, self.table.column(position))
-        if name in self.context and not callable(self.context[name]):
-            vector = read_vector(self.context[name], f"context[{name!r}]")
-            if len(vector) == self.table.n_rows > 1:
-                return self.conform(node, vector)  # a column in all but name; new data must have it
-        elif name in BUILT_IN:
+        if self.training and given is not None and not callable(given):
+            vector = read_vector(given, f"context[{name!r}]")
+            if len(vector) == self.table.n_rows > 1:  # a column, which new data must have too
+                check_alignment(given, f"context[{name!r}]", self.table)
+                return self.conform(node, vector)
+        elif self.training and name in BUILT_IN:
             vector = vectors.scalar(BUILT_IN[name])
         else:
             raise diagnosis.unknown_name(name, self.table, map(str, self.context))
@@ -135,7 +110,8 @@ class Evaluator:
         key = ("column", node.text)
         if self.training and key not in self.state:
             levels = () if vector.kind == "text" else vector.levels
-            learn(self.state, "column", node, lambda: replace(vector, data=None, levels=levels))
+            empty = Vector(vector.kind, None, levels, unit=vector.unit)
+            self.state[key] = Learned("column", node, empty)
             return vector
         trained = self.state[key].value if key in self.state else Vector("number", None)
         if trained.kind in ("factor", "ordered"):
@@ -158,70 +134,35 @@ class Evaluator:
     def apply(self, call: Call) -> Vector:
         """The value of a call of the user's function or of R's."""
         name = call.node.value
+        if (frozen := self.state.get(("summary", call.node.text))) is not None:
+            return frozen.value
         if callable(self.context.get(name)):
-            return self.apply_own(call)
-        if name not in FUNCTIONS:
-            call.fail(_unknown_function(name, self.context))
-        if name in SUMMARIES:
-            return learn(
-                self.state, "summary", call.node, lambda: invoke(call, self.arguments(call))
-            )
-        arguments = self.arguments(call)
-        result = invoke(call, arguments)
-        if name in PARTIAL and (lost := int(result.missing.sum())):
-            lost -= sum(int(argument.missing.sum()) for argument in arguments if argument)
-            if lost > 0:
-                warn(f"{call.node.text} is undefined in {lost:,} rows, which count as missing.")
+            self.used[name] = self.context[name]
+            result = call_own(call, self.context[name], self.arguments(call))
+            is_summary = self.training and len(result) == 1 < self.table.n_rows
+        elif name in FUNCTIONS:
+            arguments = self.arguments(call)
+            result = invoke(call, arguments)
+            is_summary = name in SUMMARIES or (name == "[" and len(arguments) == 2)
+            if name in PARTIAL:
+                _warn_if_undefined(call, arguments, result)
+        else:
+            call.fail(unknown_function(name, self.context))
+        if is_summary:
+            learn(self.state, "summary", call.node, lambda: result)
         return result
 
     def arguments(self, call: Call) -> list[Vector | None]:
         """The values of a call's arguments; None for NULL."""
         nodes = call.node.children
+        if call.node.value == "C" and len(nodes) == 2 and nodes[1].kind == "name":
+            return [self.value(nodes[0]), vectors.scalar(nodes[1].value)]  # as in C(f, contr.sum)
         return [None if node.text in ("NULL", "") else self.value(node) for node in nodes]
 
-    def apply_own(self, call: Call) -> Vector:
-        """Call a function from the context, on NumPy arrays that it is free to change."""
-        name = call.node.value
-        own = self.used[name] = self.context[name]
-        values = map(self.to_python, self.arguments(call), call.node.children)
-        given = list(zip(call.node.keywords, values, strict=True))
-        try:
-            result = own(*(v for key, v in given if not key), **{key: v for key, v in given if key})
-        except Exception as error:
-            raise RselectError(
-                f"{call.node.text} raised {type(error).__name__}: {error}"
-            ) from error
-        vector = read_vector(result, f"The value of {call.node.text}")
-        if len(vector) == 1 and self.training and self.table.n_rows > 1:
-            return learn(self.state, "summary", call.node, lambda: vector)
-        frozen = self.state.get(("summary", call.node.text))
-        return vector if frozen is None else frozen.value
 
-    def to_python(self, vector: Vector | None, node: Node) -> Any:
-        """An argument as the user's function expects it: a column as an array, else as typed."""
-        if vector is None:
-            return None
-        if vector.has_levels:
-            array = np.array([*vector.levels, None], dtype=object)[vector.data]
-        elif vector.kind == "logical" and not vector.missing.any():
-            array = vector.data != 0
-        else:
-            array = vectors.numbers_in(vector).copy()
-        is_column = any(("column", name_node(name).text) in self.state for name in node.names())
-        if array.shape != (1,) or (is_column and self.table.n_rows == 1):
-            return array
-        value = array.item()
-        return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-def _unknown_function(name: str, context: Mapping[str, Any]) -> str:
-    owner, _, last = name.rpartition(".")
-    in_r = last.replace("arc", "a")
-    spelling = R_SPELLING.get(last, f"{in_r}(x)" if in_r in FUNCTIONS else "")
-    if spelling and owner not in ("as", "is", "contr"):
-        return f"{name} is not R, and formulas are: write {spelling}."
-    known = [*FUNCTIONS, *(str(key) for key, value in context.items() if callable(value))]
-    return (
-        f"there is no function {name!r}.{did_you_mean(name, known)} To use your own, pass "
-        f"context={{{name!r}: function}}."
-    )
+def _warn_if_undefined(call: Call, arguments: list[Vector | None], result: Vector) -> None:
+    """R's "NaNs produced"."""
+    if lost := int(result.missing.sum()):
+        lost -= sum(int(given.missing.sum()) for given in arguments if given is not None)
+    if lost > 0:
+        warn(f"{call.node.text} is undefined in {lost:,} of the rows, which count as missing.")

@@ -6,12 +6,15 @@ is one write for each number that is not zero, and the same entries make a spars
 """
 
 import functools
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from rselect.errors import RselectError
 from rselect.formula.coding import INDICATORS, Part, contrast_matrix, stored_per_row, width_of
+from rselect.formula.tables import Block
 from rselect.formula.vectors import Vector, numbers_in
 from rselect.memory import require_memory
 from rselect.types import Floats, Ints, Matrix
@@ -19,38 +22,53 @@ from rselect.types import Floats, Ints, Matrix
 ADVICE = "Use fewer interactions, or leave out factors that have very many levels."
 
 
-class Block(NamedTuple):
-    """Plain columns to copy: ``source[rows, taken]`` goes to the columns ``placed``."""
-
-    source: Floats
-    taken: Ints
-    placed: Ints
-    rows: Ints | None = None
-
-
 #: A term's first column, and its parts.
 Placed = tuple[int, tuple[Part, ...]]
 
 
-def prefers_sparse(n_columns: int, terms: Sequence[Placed]) -> bool:
-    """Whether at most a tenth of a wide matrix can be non-zero."""
-    zeros = sum(width_of(parts) - stored_per_row(parts) for _, parts in terms)
-    return n_columns >= 200 and 10 * (n_columns - zeros) <= n_columns
+class Plain(NamedTuple):
+    """Columns that are only copied: these rows of the block go to the columns ``placed``."""
+
+    block: Block
+    placed: Ints
+    rows: Ints | None = None
 
 
-def dense_matrix(
-    shape: tuple[int, int], block: Block, terms: Sequence[Placed], values: Mapping[int, Vector]
+def build(
+    shape: tuple[int, int],
+    plain: Plain,
+    terms: Sequence[Placed],
+    values: Mapping[int, Vector],
+    sparse: bool,
+) -> Matrix:
+    """The matrix: sparse if that is allowed, it is wide, and nine tenths of it must be zero."""
+    zeros = sum(width_of(parts) - stored_per_row(parts) for _, parts in terms) if sparse else 0
+    fill = _sparse if shape[1] >= 200 and zeros >= 0.9 * shape[1] else _dense
+    try:
+        with np.errstate(over="raise"):
+            return fill(shape, plain, terms, values)
+    except FloatingPointError:
+        raise RselectError("An interaction's product overflows. Rescale its variables.") from None
+
+
+def _dense(
+    shape: tuple[int, int], plain: Plain, terms: Sequence[Placed], values: Mapping[int, Vector]
 ) -> Floats:
     """The matrix as a new array."""
     n_rows, n_columns = shape
+    source, taken, is_private = plain.block
+    if is_private and not terms and plain.rows is None and 2 * len(taken) > source.shape[1]:
+        run = source[:, taken[0] : taken[0] + len(taken)]
+        if (np.diff(taken) == 1).all() and (run.flags.f_contiguous or run.flags.c_contiguous):
+            return run  # reading the columns has made the one copy that is needed
     require_memory(n_rows * n_columns, f"A model matrix of {n_rows:,} x {n_columns:,}", ADVICE)
     if not terms:
-        by_rows = block.source.strides[0] > block.source.strides[1]
+        by_rows = source.strides[0] > source.strides[1]
         x = np.empty(shape, order="C" if by_rows else "F")
-        _copy_block(block, x)
+        _copy(plain, x)
         return x
     x = np.zeros(shape, order="F")
-    _copy_block(block, x)
+    _copy(plain, x)
     flat, rows = x.reshape(-1, order="F"), np.arange(n_rows)
     for start, parts in terms:
         places, shifts, numbers = _entries(parts, values)
@@ -64,19 +82,19 @@ def dense_matrix(
     return x
 
 
-def sparse_matrix(
-    shape: tuple[int, int], block: Block, terms: Sequence[Placed], values: Mapping[int, Vector]
+def _sparse(
+    shape: tuple[int, int], plain: Plain, terms: Sequence[Placed], values: Mapping[int, Vector]
 ) -> Matrix:
     """The matrix as a ``csc_array``."""
     import scipy.sparse
 
-    n_rows, n_plain = shape[0], len(block.placed)
+    n_rows, n_plain = shape[0], len(plain.placed)
     per_row = n_plain + sum(stored_per_row(parts) for _, parts in terms)
     require_memory(5 * n_rows * per_row + 4 * shape[1], "The sparse model matrix", ADVICE)
     stored = np.empty((n_rows, per_row))
     columns = np.empty((n_rows, per_row), dtype=np.intp)
-    _copy_block(block._replace(placed=np.arange(n_plain)), stored)
-    columns[:, :n_plain] = block.placed
+    _copy(plain._replace(placed=np.arange(n_plain)), stored)
+    columns[:, :n_plain] = plain.placed
     first = n_plain
     for start, parts in terms:
         places, shifts, numbers = _entries(parts, values)
@@ -91,14 +109,14 @@ def sparse_matrix(
     return x
 
 
-def _copy_block(block: Block, x: Floats) -> None:
+def _copy(plain: Plain, x: Floats) -> None:
     """Copy each run of adjacent columns at once."""
-    source, taken, placed, rows = block
+    (source, taken, _), placed, rows = plain
     if not len(taken):
         return
     breaks = (taken[1:] - taken[:-1] != 1) | (placed[1:] - placed[:-1] != 1)
     edges = [0, *(breaks.nonzero()[0] + 1).tolist(), len(taken)]
-    for first, end in zip(edges, edges[1:], strict=False):
+    for first, end in itertools.pairwise(edges):
         run = source[:, taken[first] : taken[first] + end - first]
         target = x[:, placed[first] : placed[first] + end - first]
         if rows is None:

@@ -15,8 +15,8 @@ from rselect.formula.columns import read_vector
 from rselect.formula.vectors import Vector
 from rselect.types import Floats
 
-#: The longest vector that ``:``, ``seq`` or ``rep`` may make.
-MAX_SEQUENCE = 10_000_000
+#: The longest vector that ``:`` or ``seq`` may make.
+MAX_SEQUENCE = 1_000_000
 
 ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": np.add,
@@ -88,6 +88,8 @@ def _comparable(call: Call, symbol: str, left: Vector, right: Vector) -> Any:
     ranked = symbol not in ("==", "!=")
     scale = next((side for side in (left, right) if side.kind == "ordered"), None)
     if ranked and scale is None and not left.kind == right.kind == "text":
+        call.diagnose(left)
+        call.diagnose(right)
         call.fail(f"{symbol} needs numbers on both sides, text on both, or an ordered factor.")
     sides = [vectors.as_factor(left), vectors.as_factor(right)]
     labels = {*sides[0].labels, *sides[1].labels}

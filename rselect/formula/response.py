@@ -44,37 +44,34 @@ def label_of_array(y: Any) -> str:
 
 
 def as_response(vector: Vector, label: str, like: Response | None = None) -> Response:
-    """A vector as a response."""
-    is_coded = vector.has_levels or (vector.kind == "logical" and vector.data.ndim == 1)
+    """A vector as a response; with ``like``, in that response's levels."""
     if like is not None:
-        if vector.data.shape[1:] != like.values.shape[1:]:
-            raise RselectError(f"The response {label} must have as many columns as in training.")
-        if like.levels is None and vector.has_levels and not vector.missing.all():
-            raise RselectError(
-                f"The response {label} held numbers when the model was fitted, but now holds text "
-                f"or categories, such as {vector.labels[0]!r}. Convert it to numbers."
-            )
-        levels = like.levels
-        if (
-            levels == (False, True)
-            and isinstance(levels[0], bool)
-            and np.isin(vector.data[~vector.missing], (0, 1)).all()
-            and vector.kind == "number"
-        ):
-            vector = vectors.logical(vector.data)
-    elif is_coded:
-        levels = vectors.used_levels(vector) if vector.has_levels else (False, True)
+        vector, levels = _like(vector, label, like), like.levels
+    elif vector.has_levels:
+        levels = vectors.used_levels(vector)
     else:
-        levels = None
+        levels = (False, True) if vector.kind == "logical" and vector.data.ndim == 1 else None
     if levels is None:
-        values = (
-            vector.by_level([np.nan] * len(vector.levels))
-            if vector.has_levels
-            else vectors.numbers_in(vector)
-        )
-        return Response(label, np.array(values))
+        return Response(label, np.array(vectors.numbers_in(vector)))
     coded = vectors.recode(vector, levels, f"The response {label}")
     return Response(label, coded.by_level(range(len(levels))), levels)
+
+
+def _like(vector: Vector, label: str, like: Response) -> Vector:
+    """A new response as the kind of thing that the training one was."""
+    if vector.data.shape[1:] != like.values.shape[1:]:
+        raise RselectError(f"The response {label} must have as many columns as in training.")
+    if like.levels is None and vector.has_levels:
+        if vector.missing.all():
+            return vectors.number(np.full(len(vector), np.nan))
+        raise RselectError(
+            f"The response {label} held numbers when the model was fitted, but now holds text "
+            f"or categories, such as {vector.labels[0]!r}. Convert it to numbers."
+        )
+    was_logical = bool(like.levels) and all(isinstance(level, bool) for level in like.levels or ())
+    if was_logical and not vector.has_levels and set(vector.data[~vector.missing]) <= {0, 1}:
+        return vectors.logical(vector.data)
+    return vector
 
 
 def read_per_row(values: Any, option: str, table: Table) -> Floats:
@@ -84,6 +81,8 @@ def read_per_row(values: Any, option: str, table: Table) -> Floats:
         if position is None:
             raise RselectError(f"{option}: {diagnosis.unknown_name(values, table)}")
         vector = table.column(position)
+        if vector.kind == "text":
+            diagnosis.check_not_numbers(values, vector, table)
     else:
         check_alignment(values, option, table)
         vector = read_vector(values, option)

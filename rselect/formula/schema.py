@@ -71,6 +71,12 @@ class FormulaSchema(Schema):
         return np.arange(len(self.expanded)).repeat(self.starts[1:] - self.starts[:-1])
 
     @cached_property
+    def main_columns(self) -> list[str | None]:
+        """For each main effect, the data's column if it is one: what new data often holds."""
+        names = self.expanded.columns
+        return [names[v] if v < len(names) else None for v in self.expanded.mains.tolist()]
+
+    @cached_property
     def _numbers(self) -> dict[frozenset[int], int]:
         """Each term's number, by its variables."""
         variables = [*zip(self.expanded.mains.tolist()), *self.expanded.interactions]
@@ -139,16 +145,11 @@ class FormulaSchema(Schema):
 
     def find_term(self, label: str) -> int | None:
         """The number of this term, however it is spaced, ordered or backticked."""
-        for spelling in (
-            quote_name(label),
-            label,
-            ":".join(quote_name(piece.strip()) for piece in label.split(":")),
-        ):
+        pieces = (quote_name(piece.strip()) for piece in label.split(":"))
+        for spelling in (label, quote_name(label), ":".join(pieces)):
             try:
                 parsed = parse_formula("~" + spelling)
-                if parsed.right.kind == "dot" or (
-                    parsed.right.kind == "chain" and parsed.right.value[0] in "+-*/^"
-                ):
+                if not _is_one_term(parsed.right):
                     continue
                 found = self._match(expand(parsed, self.expanded.columns, self._positions.get))
             except RselectError:
@@ -187,6 +188,12 @@ class FormulaSchema(Schema):
     def encode_response(self, new: Any, y: Any = None) -> Response:
         """The response on new data, or from ``y``, in the training levels; NaN where missing."""
         return encoding.encode_response(self, new, y)
+
+
+def _is_one_term(node: Node) -> bool:
+    if node.kind == "chain":
+        return node.value[0] not in ("+", "-", "*", "/", "^")
+    return node.kind != "dot"
 
 
 def _as_operand(node: Node) -> str:

@@ -1,9 +1,9 @@
 """One view of the user's data, whichever library holds it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -13,6 +13,18 @@ from rselect.errors import RselectError, listing
 from rselect.formula.columns import read_series, read_vector
 from rselect.formula.vectors import Vector
 from rselect.types import Bools, Floats, Ints
+
+#: A block of fewer numbers is copied again, rather than checked for being a copy already.
+WORTH_REUSING = 100_000
+
+
+class Block(NamedTuple):
+    """Numeric columns, read together: ``source[:, taken]``."""
+
+    source: Floats
+    taken: Ints
+    #: Whether the source is known to share no memory with the user's data.
+    is_private: bool = False
 
 
 class Table(ABC):
@@ -30,8 +42,23 @@ class Table(ABC):
         """One column."""
 
     @abstractmethod
-    def block(self, positions: Ints) -> tuple[Floats, Ints]:
-        """A matrix that holds these numeric columns, and where. It may view the user's data."""
+    def matrix(self, positions: Ints | None) -> Floats:
+        """These numeric columns, or given None all the columns. It may view the user's data."""
+
+    def block(self, positions: Ints) -> Block:
+        """These numeric columns. If they are most of a table of numbers, it is read whole."""
+        if not len(positions):
+            return Block(np.zeros((self.n_rows, 0)), positions)
+        if 2 * len(positions) >= len(self.names) and self.numeric.all():
+            source, taken = self.matrix(None), positions
+        else:
+            source, taken = self.matrix(positions), np.arange(len(positions))
+        is_private = (
+            source.size > WORTH_REUSING
+            and source.flags.writeable
+            and not np.may_share_memory(source, self.column(positions[0]).data)
+        )
+        return Block(source, taken, is_private)
 
     @property
     def index(self) -> pd.Index:
@@ -71,12 +98,9 @@ class PandasTable(Table):
         self.n_rows = len(frame)
         self.labels = frame.index
         dtypes = frame.dtypes.tolist()
-        distinct = dtypes[:1] if len(dtypes) > 50 and _all_same(dtypes) else dtypes
-        is_numeric = [dtype.kind in "fiu" for dtype in distinct]
-        self.all_numeric = all(is_numeric)
-        self.numeric = (
-            np.ones(len(dtypes), bool) if self.all_numeric else np.resize(is_numeric, len(dtypes))
-        )
+        distinct = dtypes[:1] if len(dtypes) > 50 and dtypes[1:] == dtypes[:-1] else dtypes
+        self.numeric = np.empty(len(dtypes), dtype=bool)
+        self.numeric[:] = [dtype.kind in "fiu" for dtype in distinct]
         self.nullable = not all(isinstance(d, np.dtype) for d in distinct if d.kind in "fiu")
 
     def column(self, position: int) -> Vector:
@@ -86,18 +110,12 @@ class PandasTable(Table):
         series = self.frame[name] if by_name else self.frame.iloc[:, position]
         return read_vector(series, f"The column {name!r}")
 
-    def block(self, positions: Ints) -> tuple[Floats, Ints]:
-        """A matrix that holds these numeric columns, and where."""
-        frame = self.frame
-        if not self.all_numeric or 2 * len(positions) < len(self.names):
-            frame, positions = frame.take(positions, axis=1), np.arange(len(positions))
+    def matrix(self, positions: Ints | None) -> Floats:
+        """These numeric columns, or all the columns."""
+        frame = self.frame if positions is None else self.frame.take(positions, axis=1)
         if self.nullable:
-            return frame.to_numpy(dtype=np.float64, na_value=np.nan), positions
-        return frame.to_numpy(dtype=np.float64), positions
-
-
-def _all_same(items: list[Any]) -> bool:
-    return items[1:] == items[:-1]
+            return frame.to_numpy(dtype=np.float64, na_value=np.nan)
+        return frame.to_numpy(dtype=np.float64)
 
 
 class NarwhalsTable(Table):
@@ -115,12 +133,13 @@ class NarwhalsTable(Table):
         name = self.names[position]
         return read_series(self.frame.get_column(name), f"The column {name!r}")
 
-    def block(self, positions: Ints) -> tuple[Floats, Ints]:
-        """A matrix that holds these numeric columns, and where."""
-        matrix = self.frame[:, positions.tolist()].to_numpy()
+    def matrix(self, positions: Ints | None) -> Floats:
+        """These numeric columns, or all the columns."""
+        frame = self.frame if positions is None else self.frame[:, positions.tolist()]
+        matrix = frame.to_numpy()
         if matrix.dtype.kind not in "fiu":  # decimals
-            matrix = np.array([self.column(j).data for j in positions.tolist()]).T
-        return matrix.astype(np.float64, copy=False), np.arange(len(positions))
+            matrix = frame.select(nw.all().cast(nw.Float64)).to_numpy()
+        return matrix.astype(np.float64, copy=False)
 
 
 def is_table(data: Any) -> bool:
@@ -166,11 +185,8 @@ def _frame_of(columns: Mapping[Any, Any]) -> pd.DataFrame:
     try:
         return pd.DataFrame(dict(columns), index=[0] if one_row else None, copy=False)
     except (ValueError, TypeError) as error:
-        sizes = {
-            len(v): f"{k!r} has {len(v)}"
-            for k, v in columns.items()
-            if np.iterable(v) and hasattr(v, "__len__")
-        }
+        sized = {k: v for k, v in columns.items() if np.iterable(v) and isinstance(v, Sized)}
+        sizes = {len(values): f"{name!r} has {len(values)}" for name, values in sized.items()}
         raise RselectError(
             f"The dict's columns do not make a table ({error}): {listing(list(sizes.values()))}."
         ) from None

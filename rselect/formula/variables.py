@@ -7,8 +7,7 @@ import numpy as np
 from rselect.design.schema import Rows
 from rselect.errors import RselectError, listing
 from rselect.formula.evaluator import Evaluator
-from rselect.formula.matrix import Block
-from rselect.formula.tables import Table
+from rselect.formula.tables import Block, Table
 from rselect.formula.terms import Terms
 from rselect.formula.vectors import numbers_in
 from rselect.types import Bools, Floats, Ints
@@ -72,7 +71,7 @@ def complete_rows(gaps: Mapping[str, Bools], table: Table) -> Rows:
         )
     worst = [f"{k} ({counts[k]:,})" for k in sorted(counts, key=counts.__getitem__, reverse=True)]
     raise RselectError(
-        f"No rows are left, because each of the {table.n_rows:,} lacks a value of {listing(worst)}. "
+        f"No rows are left, because every row lacks a value of {listing(worst)}. "
         "Fill those in, or drop the emptiest columns from the data."
     )
 

@@ -1,7 +1,7 @@
 """The values that expressions have: R's vectors, each with a way to be missing."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -56,12 +56,16 @@ class Vector:
 
     def take(self, rows: Ints | None) -> "Vector":
         """These rows; all, given None."""
-        return self if rows is None else replace(self, data=self.data[rows])
+        return self if rows is None else self.holding(self.data[rows], self.levels)
+
+    def holding(self, data: Any, levels: tuple[Any, ...]) -> "Vector":
+        """A vector of the same kind with other contents."""
+        return Vector(self.kind, data, levels, self.names, self.unit, self.contrasts)
 
     def relabel(self, codes: Iterable[int] | Ints, levels: Iterable[Any]) -> "Vector":
         """The same rows with new levels, given the new code of each old level."""
         lookup = np.array([*codes, -1], dtype=np.intp)
-        return replace(self, data=lookup.take(self.data), levels=tuple(levels))
+        return self.holding(lookup.take(self.data), tuple(levels))
 
     def by_level(self, values: Sequence[Any]) -> Floats:
         """For each row, the number given for its level."""
@@ -100,7 +104,7 @@ def label_of(level: Any) -> str:
     if isinstance(level, bool | np.bool_):
         return "TRUE" if level else "FALSE"
     if isinstance(level, float | np.floating):
-        whole = float(level).is_integer() and abs(level) <= 2**53
+        whole = float(level).is_integer() and abs(float(level)) <= 2**53
         return str(int(level)) if whole else write_number(float(level))
     return str(level).removesuffix(" 00:00:00")
 
@@ -119,17 +123,19 @@ def as_factor(vector: Vector) -> Vector:
         return Vector("factor", np.where(np.isnan(data), -1, data).astype(np.intp), (False, True))
     codes, distinct = pd.factorize(data, sort=True)
     if vector.kind == "time":
-        return Vector("factor", codes, tuple(pd.to_datetime(distinct, unit="s")))
+        return Vector("factor", codes, tuple(pd.to_datetime(pd.Index(distinct), unit="s")))
     values = [int(v) if v.is_integer() and abs(v) <= 2**53 else v for v in distinct.tolist()]
     return merge_levels(Vector("factor", codes), values)
 
 
 def merge_levels(vector: Vector, levels: Sequence[Any]) -> Vector:
     """Give the codes these levels, making one of any that R writes alike."""
+    if set(map(type, levels)) == {str} and len(set(levels)) == len(levels):
+        return vector.holding(vector.data, tuple(levels))
     first: dict[str, tuple[int, Any]] = {}
     codes = [first.setdefault(label_of(level), (len(first), level))[0] for level in levels]
     if len(first) == len(levels):
-        return replace(vector, levels=tuple(levels))
+        return vector.holding(vector.data, tuple(levels))
     return vector.relabel(codes, [level for _, level in first.values()])
 
 
@@ -149,6 +155,8 @@ def level_counts(vector: Vector) -> Ints:
 def used_levels(vector: Vector) -> tuple[Any, ...]:
     """The levels that occur."""
     counts = level_counts(vector).tolist()
+    if all(counts):
+        return vector.levels
     return tuple(level for level, count in zip(vector.levels, counts, strict=True) if count)
 
 
@@ -158,9 +166,11 @@ def recode(vector: Vector, levels: tuple[Any, ...], what: str | None) -> Vector:
     Another value is refused in the name of ``what``, or is missing if that is None.
     """
     vector = as_factor(vector)
+    if vector.levels is levels or (vector.kind == "text" and vector.levels == levels):
+        return vector
     wanted, labels = list(map(label_of, levels)), vector.labels
     if labels == wanted:
-        return vector if vector.levels is levels else replace(vector, levels=levels)
+        return vector.holding(vector.data, levels)
     place = {label: code for code, label in enumerate(wanted)}
     codes = [place.get(label, -1) for label in labels]
     if what is not None and -1 in codes:

@@ -63,4 +63,5 @@ def test_matrix_rows_names_and_new_data(case):
 
 
 def test_text_sorts_as_in_an_english_locale():
-    assert sorted(reversed(R["sorted"]), key=sort_key) == R["sorted"]
+    by_code_point = sorted(R["sorted"])
+    assert sorted(by_code_point, key=sort_key) == R["sorted"]

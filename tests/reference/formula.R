@@ -134,7 +134,8 @@ NEW <- lapply(WHOLE, tail, 12)
 cases <- lapply(WRITTEN, answer, TRAIN[[1]], 0)
 while (length(cases) < length(WRITTEN) + n_cases) {
   number <- sample(length(TRAIN), 1)
-  degenerate <- function(w) if (grepl("all interior knots", conditionMessage(w))) stop(w$message)
+  # R's own warnings that its answer is not to be trusted.
+  degenerate <- function(w) if (grepl("all interior knots|should no longer happen", w$message)) stop(w$message)
   case <- tryCatch(error = function(e) NULL,
     withCallingHandlers(answer(random_formula(), TRAIN[[number]], number - 1), warning = degenerate))
   if (!is.null(case)) cases[[length(cases) + 1]] <- case

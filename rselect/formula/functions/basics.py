@@ -22,12 +22,7 @@ def _identity(call: Call, x: Vector) -> Vector:
 def _in_common(call: Call, parts: tuple[Vector, ...]) -> tuple[Vector, list[Any]]:
     """An empty vector of the kind that can hold all the parts, and their data in that kind."""
     if not any(part.has_levels for part in parts):
-        kinds = {part.kind for part in parts if not part.missing.all()}
-        kind = (
-            "logical"
-            if kinds == {"logical"} or {p.kind for p in parts} == {"logical"}
-            else "number"
-        )
+        kind = "logical" if all(part.kind == "logical" for part in parts) else "number"
         return Vector(kind, None), [vectors.numbers_in(part) for part in parts]
     texts = [vectors.as_text(call.flat(part)) for part in parts]
     common = vectors.text(np.zeros(0, np.intp), [level for t in texts for level in t.levels])
@@ -59,7 +54,8 @@ def _cbind(call: Call, *columns: Vector) -> Vector:
         call.fail("NULL is not a column.")
     arrays = [call.numbers(column) for column in columns]
     n_rows = next((len(array) for array in arrays if len(array) != 1), 1)
-    blocks, names = [], []
+    blocks = []
+    names: list[str] = []
     for array, column, node, keyword in zip(
         arrays, columns, call.node.children, call.node.keywords, strict=True
     ):
@@ -90,6 +86,8 @@ def _subscript(call: Call, x: Vector, i: Vector | None = None, j: Vector | None 
         if (places > 0).any() or not len(kept):
             call.fail("negative positions must stand alone, and leave something.")
     if not by_column:
+        if len(kept) > 1 and call.node.children[0].kind == "name" and call.reads_rows(call.node):
+            call.fail("rows cannot be chosen or reordered. Do that in the data itself.")
         return x.take(kept)
     if len(kept) == 1:
         return Vector(x.kind, x.data[:, kept[0]])

@@ -9,7 +9,7 @@ import numpy as np
 from rselect.errors import warn
 from rselect.formula import vectors
 from rselect.formula.calls import Call, function
-from rselect.formula.maths import quantiles
+from rselect.formula.functions.maths import quantiles
 from rselect.formula.vectors import Vector
 from rselect.memory import require_memory
 from rselect.types import Floats
@@ -65,7 +65,8 @@ def _poly(
     call: Call, x: Vector, *more: Vector, degree: Vector | None = None, raw: Vector | None = None
 ) -> Vector:
     """Polynomials in one variable, or in several up to a total degree."""
-    if len(more) == 1 and len(more[0]) == 1 and degree is None:
+    from_rows = sum(map(call.reads_rows, call.node.children))
+    if len(more) == 1 and degree is None and from_rows < 2:
         degree, more = more[0], ()
     if any(len(other) != len(x) for other in more):
         call.fail("write the options by name, as in poly(x, degree = 2, raw = TRUE).")

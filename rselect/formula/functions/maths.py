@@ -11,14 +11,11 @@ from rselect.formula.calls import Call, function
 from rselect.formula.vectors import Vector
 from rselect.types import Floats
 
-ELEMENTWISE: dict[str, Callable[[Floats], Floats]] = {
-    **{
-        name: getattr(np, name)
-        for name in "abs sign sqrt exp expm1 log2 log10 log1p floor trunc".split()
-        + "sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh".split()
-    },
-    "ceiling": np.ceil,
-}
+AS_IN_NUMPY = (
+    "abs sign sqrt exp expm1 log2 log10 log1p floor trunc "
+    "sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh"
+)
+ELEMENTWISE = {name: getattr(np, name) for name in AS_IN_NUMPY.split()} | {"ceiling": np.ceil}
 #: The name in scipy.special of each function that NumPy lacks.
 SPECIAL = {
     "gamma": "gamma",

@@ -63,7 +63,9 @@ def _factor(
         if len(set(map(vectors.label_of, wanted))) < len(wanted):
             call.fail("a level is given twice.")
         coded = vectors.recode(call.flat(x), wanted, None)
-    if exclude is not None or "exclude" in call.node.keywords:  # it replaces the default, which is NA
+    if (
+        exclude is not None or "exclude" in call.node.keywords
+    ):  # it replaces the default, which is NA
         unwanted = [] if exclude is None else vectors.as_factor(call.flat(exclude)).labels
         kept = tuple(level for level in coded.levels if vectors.label_of(level) not in unwanted)
         coded = vectors.recode(coded, kept, None)

@@ -1,0 +1,79 @@
+"""Functions that are not R's: the user's own from ``context=``, and habits from Python."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from rselect.errors import RselectError, did_you_mean
+from rselect.formula import vectors
+from rselect.formula.calls import FUNCTIONS, Call
+from rselect.formula.columns import read_vector
+from rselect.formula.vectors import Vector
+
+#: R's way to write what NumPy, pandas and patsy call by these names.
+R_SPELLING = {
+    "power": "I(x^2)",
+    "pow": "I(x^2)",
+    "square": "I(x^2)",
+    "where": "ifelse(test, yes, no)",
+    "maximum": "pmax(x, 0)",
+    "minimum": "pmin(x, 0)",
+    "clip": "pmin(pmax(x, low), high)",
+    "std": "sd(x)",
+    "ceil": "ceiling(x)",
+    "ln": "log(x)",
+    "isnan": "is.na(x)",
+    "isna": "is.na(x)",
+    "isin": "x %in% c(...)",
+    "len": "length(x)",
+    "int": "as.integer(x)",
+    "float": "as.numeric(x)",
+    "center": "scale(x, scale = FALSE)",
+    "standardize": "scale(x)",
+    "cr": "ns(x, df)",
+    "Q": "the name in backticks",
+    "Treatment": "relevel(factor(x), ref = '...')",
+}
+
+
+def call_own(call: Call, own: Callable[..., Any], arguments: list[Vector | None]) -> Vector:
+    """Call the user's function, on NumPy arrays that it is free to change."""
+    values = map(_to_python, arguments, map(call.reads_rows, call.node.children))
+    given = list(zip(call.node.keywords, values, strict=True))
+    try:
+        result = own(*(v for key, v in given if not key), **{key: v for key, v in given if key})
+    except Exception as error:
+        raise RselectError(f"{call.node.text} raised {type(error).__name__}: {error}") from error
+    return read_vector(result, f"The value of {call.node.text}")
+
+
+def _to_python(vector: Vector | None, is_column: bool) -> Any:
+    """An argument as the user's function expects it: a column as an array, a constant as typed."""
+    if vector is None:
+        return None
+    if vector.has_levels:
+        array = np.fromiter([*vector.levels, None], dtype=object)[vector.data]
+    elif vector.kind == "logical" and not vector.missing.any():
+        array = vector.data != 0
+    else:
+        array = vectors.numbers_in(vector).copy()
+    if is_column or array.shape != (1,):
+        return array
+    value = array.item()
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def unknown_function(name: str, context: Mapping[str, Any]) -> str:
+    """What to tell someone who called a function that does not exist."""
+    owner, _, last = name.rpartition(".")
+    in_r = last.replace("arc", "a")
+    is_python = owner in ("np", "numpy", "math", "pd")
+    if last in R_SPELLING or (is_python and in_r in FUNCTIONS):
+        spelling = R_SPELLING.get(last, f"{in_r}(x)")
+        return f"{name} is not known, because formulas are R and not Python. Write {spelling}."
+    known = [*FUNCTIONS, *(str(key) for key, value in context.items() if callable(value))]
+    return (
+        f"there is no function {name!r}.{did_you_mean(name, known)} To use your own, pass "
+        f"context={{{name!r}: function}}."
+    )
