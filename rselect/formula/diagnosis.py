@@ -1,6 +1,7 @@
 """Recognising tables that were read wrongly, and saying how to read them rightly."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -56,6 +57,11 @@ def _misread(name: str, table: Table) -> str:
                 f" It has {column!r}, with spaces or stray marks around it. Pass "
                 "skipinitialspace=True to pd.read_csv, or use data.rename(columns=str.strip)."
             )
+        if unicodedata.normalize("NFKC", column) == unicodedata.normalize("NFKC", name):
+            return (
+                f" It has {column!a}, which looks the same in other Unicode characters. Use "
+                "data.columns = data.columns.str.normalize('NFKC')."
+            )
     for column in table.names[:3]:
         for separator in ";\t|, ":
             cells = [cell.strip(" \"'") for cell in column.split(separator)]
@@ -91,17 +97,26 @@ def _is_in_first_rows(name: str, table: Table) -> bool:
     return any(name == word.strip(" \"'") for split in words for word in split)
 
 
+def _plain(text: str) -> str:
+    """Text without what a reader overlooks: case, spacing, Unicode's variants, a final stop."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFKC", text)
+        text = "".join(c for c in text if c.isprintable() or c.isspace())
+    return " ".join(text.split()).casefold().removesuffix(".")
+
+
 def check_text(name: str, vector: Vector, table: Table) -> None:
     """Refuse a column of text that was meant to be numbers; warn of levels typed unevenly."""
     check_not_numbers(name, vector, table)
     spellings: dict[str, str] = {}
     for level in vector.levels:
-        other = spellings.setdefault(" ".join(level.split()).casefold(), level)
+        other = spellings.setdefault(_plain(level), level)
         if other != level:
             warn(
                 f"The column {name!r} has the levels {other!r} and {level!r}, which differ only by "
-                f"case or spaces. To merge them use data[{name!r}].str.strip().str.lower(); to "
-                f"keep them apart without this warning write factor({quote_name(name)})."
+                "case or spaces, or by marks that are easy to miss. To merge them, correct one "
+                f"with .replace() or all with data[{name!r}].str.strip().str.lower(); to keep them "
+                f"apart without this warning, write factor({quote_name(name)})."
             )
             return
     padded = [level for level in vector.levels if level != level.strip() or not level]
@@ -116,7 +131,9 @@ def check_text(name: str, vector: Vector, table: Table) -> None:
 def check_not_numbers(name: str, vector: Vector, table: Table) -> None:
     """Refuse text that is mostly numbers, or has too many number-like values to be levels."""
     levels = vector.levels
-    alike = [level for level in levels if LOOKS_NUMERIC(level) and not LOOKS_LIKE_DATE(level)]
+    alike = [
+        k for k, word in enumerate(levels) if LOOKS_NUMERIC(word) and not LOOKS_LIKE_DATE(word)
+    ]
     if not alike:
         return
     is_number = np.array([bool(IS_NUMBER(level)) for level in levels])
@@ -137,7 +154,7 @@ def check_not_numbers(name: str, vector: Vector, table: Table) -> None:
     )
     if mostly or len(alike) > MOST_NUMERIC_LEVELS:
         raise RselectError(message)
-    if cells and len(alike) == len(levels):
+    if cells and counts[alike].sum() > counts.sum() / 2:
         warn(message + " It is used as a factor.")
 
 

@@ -47,7 +47,7 @@ class Evaluator:
             vector = self.value(node)
         if len(vector) != self.table.n_rows:
             raise RselectError(
-                f"{node.text[:200]} has {len(vector):,} values, but the data has "
+                f"{node.text[:200]} has length {len(vector):,}, but the data has "
                 f"{self.table.n_rows:,} rows. A variable needs one value for each row."
             )
         if vector.data.ndim == 2 and vector.data.shape[1] == 1:

@@ -16,7 +16,7 @@ from rselect.types import Bools, Floats, Ints
 def suspect_columns(block: Block) -> Ints:
     """Which of a block's columns may hold something that is not finite: one pass, no copy."""
     with np.errstate(all="ignore"):
-        sums = np.ones(len(block.source)) @ block.source
+        sums = np.einsum("ij->j", block.source)  # not BLAS, whose threads would then spin
     return (~np.isfinite(sums[block.taken])).nonzero()[0]
 
 

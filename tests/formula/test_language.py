@@ -64,7 +64,7 @@ SMALL = pd.DataFrame(
         ("y ~ log(k)", ["log(k) is infinite in row 0"]),
         ("y ~ I(g == c('north', 'south'))", ["%in%"]),
         ("y ~ I(x:k)", ["product"]),
-        ("y ~ mean(x)", ["1 value", "30 rows"]),
+        ("y ~ mean(x)", ["length 1", "30 rows"]),
         ("y ~ x[30:1]", ["reordered"]),
         ("y ~ poly(k, 4)", ["distinct"]),
         ("y ~ ns(x, dof = 3)", ["'dof'", "'df'"]),
