@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
-from narwhals.dependencies import is_into_dataframe
+from narwhals.dependencies import is_dask_dataframe, is_into_dataframe
 
 from rselect.design.arrays import array_frame, require_finite
 from rselect.design.design import Design
@@ -42,9 +42,13 @@ def build_design(
     borrowed = None
     if isinstance(data, str) and not isinstance(source, str):
         raise RselectError("Give the formula first and the data second, or X and then y's values.")
+    if isinstance(source, str) and not intercept:
+        raise RselectError("With a formula, write '- 1' in it in place of intercept=False.")
+    if is_dask_dataframe(data if isinstance(source, str) else source):
+        from rselect.dask import partitioned_design
+
+        return partitioned_design(source, data, family, weights, offset, context)
     if isinstance(source, str):
-        if not intercept:
-            raise RselectError("With a formula, write '- 1' in it in place of intercept=False.")
         frame = formula_frame(
             source, data, weights=weights, offset=offset, context=context, sparse=sparse
         )

@@ -111,6 +111,7 @@ class Fit(ModelResult):
         return self._labelled(residuals, design.rows.index)
 
     @public
+    @prediction.by_partition
     def predict(
         self,
         new: Any = None,
@@ -160,6 +161,7 @@ class Fit(ModelResult):
         return self._labelled(prediction.on_scale(self.design, link, kind, threshold), index)
 
     @public
+    @prediction.by_partition
     def evaluate(
         self, new: Any, y: Any = None, *, threshold: float = 0.5, offset: Any = None
     ) -> pd.Series:

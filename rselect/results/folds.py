@@ -2,18 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import singledispatch
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from rselect.design.design import Design
+from rselect.design.design import Design, FoldMoments
 from rselect.design.schema import Rows
 from rselect.errors import RselectError, listing, warn
 from rselect.memory import require_memory
 from rselect.options import flag, whole
 from rselect.sampling import RGenerator
 from rselect.types import Bools, Ints
+
+if TYPE_CHECKING:
+    from rselect.results.resampling import RowScorer, Scores
 
 MOST_REPEATS = 1000
 
@@ -43,6 +47,19 @@ class Round:
             return self.fold != fold
         return np.isin(np.arange(len(self.fold)), self.splits[fold][0])
 
+    def moments(self, design: Design) -> FoldMoments | None:
+        """One set of moments for each fold, if a Gaussian design's folds are best served so."""
+        cells = self.count * (design.p + 1) ** 2
+        fits = cells <= 1 << 24 or (cells <= design.n * design.p and not design.is_sparse)
+        tall = design.family.name == "gaussian" and design.n > design.p + 1
+        if tall and fits and self.splits is None:
+            return FoldMoments(design, self.fold, self.count)
+        return None
+
+    def score(self, design: Design, fold: int, scorer: "RowScorer") -> "Scores":
+        """Score the rows that a fold holds out."""
+        return scorer(design, self.test_rows(fold))
+
 
 @dataclass(frozen=True)
 class Folds:
@@ -63,6 +80,7 @@ class Folds:
         return labels[0] if len(labels) == 1 else labels
 
 
+@singledispatch
 def make_folds(
     design: Design,
     folds: Any,
@@ -87,7 +105,7 @@ def make_folds(
             what = "rows" if group is None else "groups"
             raise RselectError(f"folds is {count:,}, but there are only {units:,} {what}.")
         require_memory(n * repeats, "Keeping the folds of every repeat")
-        draw = _Draw(design, count, seed, repeats, group, lars_style)
+        draw = Draw(design, count, seed, repeats, group, lars_style)
         plan = draw.folds(stratify)
         if not stratify and design.levels is not None and _untrainable(design, plan):
             plan = draw.folds(stratify=True)
@@ -100,7 +118,9 @@ def make_folds(
 
 
 @dataclass
-class _Draw:
+class Draw:
+    """Random folds, as R draws them."""
+
     design: Design
     count: int
     seed: int
@@ -109,6 +129,7 @@ class _Draw:
     lars_style: bool
 
     def folds(self, stratify: bool) -> Folds:
+        """Every round."""
         generator = RGenerator(self.seed)
         strata = self.strata() if stratify else None
         rounds = [Round(self.one(generator, strata), self.count) for _ in range(self.repeats)]
@@ -127,6 +148,7 @@ class _Draw:
         return y if self.group is None else np.bincount(self.group, y) / np.bincount(self.group)
 
     def one(self, generator: RGenerator, strata: Any) -> Ints:
+        """Each row's fold in one round."""
         rows = self.design.rows
         units = rows.n_input - rows.n_dropped if self.group is None else int(self.group.max()) + 1
         order = generator.sample(units)

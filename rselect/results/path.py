@@ -188,6 +188,7 @@ class Path(ModelResult):
         return fit
 
     @public
+    @prediction.by_partition
     def predict(
         self, new: Any, kind: str = "response", *, threshold: float = 0.5, offset: Any = None
     ) -> pd.DataFrame:
@@ -207,6 +208,7 @@ class Path(ModelResult):
         return self._frame(values, rows.index, pd.RangeIndex(len(self)))
 
     @public
+    @prediction.by_partition
     def evaluate(
         self, new: Any, y: Any = None, *, threshold: float = 0.5, offset: Any = None
     ) -> pd.DataFrame:

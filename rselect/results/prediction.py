@@ -1,10 +1,13 @@
 """Predicting and scoring new data, for one model or for many at once."""
 
+import functools
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 import pandas as pd
+from narwhals.dependencies import is_dask_dataframe
 
 from rselect.design.arrays import per_row
 from rselect.design.design import Design
@@ -15,6 +18,27 @@ from rselect.options import choice, number
 from rselect.results.coefficients import Coefficients
 from rselect.results.metrics import Predictions, metrics_for
 from rselect.types import Floats, Ints
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class NothingToScore(RselectError):
+    """No row of the test data is complete."""
+
+
+def by_partition(method: Callable[P, R]) -> Callable[P, R]:
+    """Let ``predict`` or ``evaluate`` take a Dask DataFrame as its new data."""
+
+    @functools.wraps(method)
+    def dispatch(*args: P.args, **kwargs: P.kwargs) -> R:
+        if not is_dask_dataframe(args[1] if len(args) > 1 else kwargs.get("new")):
+            return method(*args, **kwargs)
+        from rselect.dask import applying
+
+        return getattr(applying, method.__name__)(*args, **kwargs)
+
+    return dispatch
 
 
 def new_rows(design: Design, columns: Ints, new: Any, offset: Any) -> NewRows:
@@ -69,7 +93,7 @@ def test_predictions(
         raise RselectError(f"The new X has {len(link):,} rows but y has {len(truth):,}.")
     known = ~np.isnan(link + truth[:, None]).any(axis=tuple(range(1, link.ndim)))
     if not known.any():
-        raise RselectError("The new data has no complete row to score.")
+        raise NothingToScore("The new data has no complete row to score.")
     threshold = number("threshold", threshold, 0, 1)
     return Predictions(design.family, truth[known, None], link[known], weights[known], threshold)
 

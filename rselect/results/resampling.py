@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rselect.design.design import Design, FoldMoments
+from rselect.design.design import Design
 from rselect.design.moments import Moments
 from rselect.errors import RselectError
 from rselect.parallel import thread_map
@@ -13,7 +13,7 @@ from rselect.results.candidates import Candidates
 from rselect.results.coefficients import Coefficients
 from rselect.results.folds import Folds, Round
 from rselect.results.metrics import METRICS, Metric, Predictions
-from rselect.types import Floats
+from rselect.types import Floats, Ints
 
 #: cv.glmnet keeps probabilities this far from 0 and 1.
 CLIP = 1e-5
@@ -59,6 +59,22 @@ def score_fold(metric: Metric, made: Predictions, by_row: bool) -> Scores:
     return Scores(metric.score(made)[None, :], np.array([made.weights.sum()]))
 
 
+@dataclass(frozen=True)
+class RowScorer:
+    """Scores one fold's models on the rows that it holds out."""
+
+    coefficients: Coefficients
+    metric: Metric
+    by_row: bool
+
+    def __call__(self, design: Design, rows: Ints) -> Scores:
+        """The scores of these rows of a design."""
+        rows = rows[design.row_weights[rows] > 0]
+        link, weights = self.coefficients.training_link(design, rows), design.row_weights[rows]
+        made = Predictions(design.family, design.y[rows, None], link, weights, clip=CLIP)
+        return score_fold(self.metric, made, self.by_row)
+
+
 def cross_validate(candidates: Candidates, folds: Folds, metric: Metric) -> tuple[Floats, Floats]:
     """The mean score and its standard error at each point of the method's grid."""
     return average_rounds(_RoundScorer(candidates, round_, metric).run() for round_ in folds)
@@ -69,9 +85,7 @@ class _RoundScorer:
         self.candidates, self.round, self.metric = candidates, round_, metric
         self.design = design = candidates.design
         self.by_row = round_.is_tiny and metric.row_loss is not None and not candidates.lars_folds
-        self.moments = None
-        if candidates.uses_moments and round_.splits is None and _moments_pay(design, round_.count):
-            self.moments = FoldMoments(design, round_.fold, round_.count)
+        self.moments = round_.moments(design) if candidates.uses_moments else None
 
     def run(self) -> list[Scores]:
         design, count = self.design, self.round.count
@@ -88,7 +102,10 @@ class _RoundScorer:
             coefficients = self.candidates.refit(train)
         except RselectError as error:
             raise RselectError(f"In fold {fold + 1} of the cross-validation: {error}") from error
-        scores = self.from_moments(coefficients, fold) or self.from_rows(coefficients, fold)
+        scorer = RowScorer(coefficients, self.metric, self.by_row)
+        scores = self.from_moments(coefficients, fold) or self.round.score(
+            self.design, fold, scorer
+        )
         if self.candidates.lars_folds:
             return Scores(scores.values, np.sign(scores.weights))
         return scores
@@ -102,20 +119,6 @@ class _RoundScorer:
             return None  # the fold has fewer rows than its moments have
         error = squared_error(coefficients, held_out)
         return None if error is None else Scores(error[None, :], np.array([held_out.total]))
-
-    def from_rows(self, coefficients: Coefficients, fold: int) -> Scores:
-        design, rows = self.design, self.round.test_rows(fold)
-        rows = rows[design.row_weights[rows] > 0]
-        link, weights = coefficients.training_link(design, rows), design.row_weights[rows]
-        made = Predictions(design.family, design.y[rows, None], link, weights, clip=CLIP)
-        return score_fold(self.metric, made, self.by_row)
-
-
-def _moments_pay(design: Design, n_folds: int) -> bool:
-    """Whether the folds of a Gaussian design are best served by one set of moments each."""
-    cells = n_folds * (design.p + 1) ** 2
-    fits = cells <= max(design.n * design.p, 1 << 24) and not (design.is_sparse and cells > 1 << 24)
-    return design.family.name == "gaussian" and design.n > design.p + 1 and fits
 
 
 def squared_error(coefficients: Coefficients, moments: Moments) -> Floats | None:
