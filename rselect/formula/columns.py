@@ -27,7 +27,11 @@ def read_vector(values: Any, what: str) -> Vector:
     if isinstance(values, pd.api.extensions.ExtensionArray):
         return _read_array(values, what)
     if isinstance(values, list | tuple | range):
-        return _read_dimensions(np.array(values, dtype=object), what)
+        try:
+            values = np.array(values, dtype=object)
+        except ValueError as error:
+            raise RselectError(f"{what} must hold one number or word a row: {error}.") from None
+        return _read_dimensions(values, what)
     wrapped = nw.from_native(values, pass_through=True, allow_series=True)
     if isinstance(wrapped, nw.Series):
         return read_series(wrapped, what)
@@ -41,11 +45,11 @@ def read_series(series: Any, what: str) -> Vector:
     dtype = series.dtype
     if nw.dependencies.is_pandas_series(series.to_native()):
         return read_vector(series.to_native(), what)
+    if series.implementation.is_pyarrow():
+        return read_vector(series.to_native().to_pandas(), what)
     if dtype.is_numeric() or dtype == nw.Boolean:
         kind = "logical" if dtype == nw.Boolean else "number"
         return Vector(kind, series.cast(nw.Float64).to_numpy())
-    if series.implementation.is_pyarrow():
-        return read_vector(series.to_native().to_pandas(), what)
     if dtype == nw.Datetime and dtype.time_zone:
         return _read_times(series.to_list(), what)
     vector = read_vector(series.to_numpy(), what)

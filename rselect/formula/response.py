@@ -96,7 +96,7 @@ def check_length(length: int, what: str, table: Table) -> None:
     """Refuse values that are not one for each row."""
     if length != table.n_rows:
         raise RselectError(
-            f"{what} has {length:,} values, but the data has {table.n_rows:,} rows. Give one for "
+            f"{what} has length {length:,}, but the data has {table.n_rows:,} rows. Give one for "
             "each row, incomplete rows included."
         )
 

@@ -138,7 +138,7 @@ class NarwhalsTable(Table):
         frame = self.frame if positions is None else self.frame[:, positions.tolist()]
         matrix = frame.to_numpy()
         if matrix.dtype.kind not in "fiu":  # decimals
-            matrix = frame.select(nw.all().cast(nw.Float64)).to_numpy()
+            matrix = np.array([read_series(column, "").data for column in frame.iter_columns()]).T
         return matrix.astype(np.float64, copy=False)
 
 

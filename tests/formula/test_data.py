@@ -77,6 +77,12 @@ def test_times_count_seconds_and_keep_their_unit():
     assert frame.schema.encode({"time": data.day[:1]}, [0]).x == 86400
 
 
+@pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_integers_past_double_precision_are_rounded(table):
+    x = model_matrix("~ 0 + n + log2(n)", table({"n": [2**60 + 1, 2]}))
+    assert_allclose(x, [[2.0**60, 60], [2, 1]])
+
+
 def test_labels_that_are_not_text():
     data = pd.DataFrame([[1.0, 2, 3], [4, 5, 7]])
     assert list(model_matrix("`2` ~ .", data)) == ["(Intercept)", "`0`", "`1`"]
@@ -265,7 +271,7 @@ def test_a_table_and_a_response(d, refused):
         table_frame(x.assign(x=d.x.drop(3)), d.y)
     with refused("another order"):
         table_frame(x, d.y[::-1])
-    with refused("29 values"):
+    with refused("length 29"):
         table_frame(x, d.y[1:])
     with pytest.warns(RselectWarning, match="holds the response"):
         table_frame(d, d.y)
