@@ -84,6 +84,11 @@ def _ends(values: Floats) -> Floats:
     return np.array([values.min(), values.max()]) if len(values) else values
 
 
+def each_level_once(vector: Vector) -> Vector:
+    """A vector with one row for each level that occurs."""
+    return replace(vector, data=np.flatnonzero(vectors.level_counts(vector)))
+
+
 def distinct_rows(columns: list[Vector], label: str) -> list[Vector]:
     """The same columns with each combination of their values once."""
     first = ~pd.DataFrame({j: column.data for j, column in enumerate(columns)}).duplicated()

@@ -11,6 +11,7 @@ import pandas as pd
 from dask.dataframe.utils import make_meta
 
 from rselect.dask.reduction import reduce_tree
+from rselect.dask.sketch import each_level_once
 from rselect.dask.survey import Survey, refuse
 from rselect.design.build import apply_family
 from rselect.design.design import Design
@@ -61,7 +62,7 @@ class Recipe:
         if len(part) == 0:
             return Piece(0)
         extra = {name: part[name] for name in (WEIGHTS, FOLDS) if name in part}
-        table = read_table(part.drop(columns=list(extra)))
+        table = read_table(part.iloc[:, : part.shape[1] - len(extra)])  # they come last
         if list(table.names) != list(self.terms.columns):
             raise RselectError("The partitions do not all have the same columns, in one order.")
         evaluator = Evaluator(table, dict(self.state), self.context, training=True)
@@ -77,7 +78,7 @@ class Recipe:
         used = used_variables(self.terms)
         factors = {builder.nodes[v]: builder.values[v] for v in builder.values.keys() & used}
         piece.levels = {
-            node: replace(vector, data=np.flatnonzero(vectors.level_counts(vector.take(kept))))
+            node: each_level_once(vector.take(kept))
             for node, vector in factors.items()
             if vector.has_levels
         }
@@ -139,8 +140,9 @@ class Source:
         state = Survey(whole, empty, context).learn(nodes)
 
         read = [j for j in range(n_columns) if j in named]
-        data = whole[empty.columns[read].tolist()]
+        data = whole
         if len(read) < n_columns:
+            data = whole[empty.columns[read].tolist()]
             fewer = read_table(make_meta(data))
             terms = expand(parsed, fewer.names, fewer.find)
         source = cls(whole, data, Recipe(formula, terms, context, state))

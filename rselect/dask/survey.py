@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from rselect.dask.reduction import reduce_tree
-from rselect.dask.sketch import Sketch, distinct_rows, stacked
+from rselect.dask.sketch import Sketch, distinct_rows, each_level_once, stacked
 from rselect.errors import RselectError
 from rselect.formula import vectors
 from rselect.formula.calls import SUMMARIES, Call, Learned, State, invoke
@@ -198,7 +198,7 @@ def _look(part: pd.DataFrame, shared: tuple[list[Node], State, Mapping[str, Any]
             children = [node] if node.kind == "name" else node.children
             values = [evaluator.value(c) for c in children if _varies(c, evaluator)]
         if node.kind == "name" or node.value in NEED_CODES:
-            found: list[Any] = [_levels_only(call.flat(values[0]), node.text)]
+            found: list[Any] = [_levels_only(call.flat(values[0]))]
         elif node.value in NEED_LEVELS:
             found = distinct_rows([call.flat(vector) for vector in values], node.text)
         else:
@@ -208,10 +208,10 @@ def _look(part: pd.DataFrame, shared: tuple[list[Node], State, Mapping[str, Any]
     return findings
 
 
-def _levels_only(vector: Vector, label: str) -> Vector:
+def _levels_only(vector: Vector) -> Vector:
     """A vector's distinct values if it has levels; otherwise just one, to show its kind."""
     if vector.has_levels:
-        return distinct_rows([vector], label)[0]
+        return each_level_once(vector)
     return vector.take(np.flatnonzero(~vector.missing)[:1])
 
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from rselect.dask.sketch import distinct_rows, stacked
+from rselect.dask.sketch import each_level_once, stacked
 from rselect.dask.source import Piece, Source
 from rselect.design.moments import Parts, group_moments
 from rselect.design.schema import Schema
@@ -65,8 +65,7 @@ class Tally:
         """With the partitions that follow."""
         levels = {**other.levels, **self.levels}
         for node in self.levels.keys() & other.levels.keys():
-            both = stacked(self.levels[node], other.levels[node], node.text)
-            [levels[node]] = distinct_rows([both], node.text)
+            levels[node] = each_level_once(stacked(levels[node], other.levels[node], node.text))
         missing = Counter(self.missing)
         missing.update(other.missing)
         parts = self.parts or other.parts

@@ -1,0 +1,317 @@
+"""scikit-learn estimators over rselect's functions. ``import rselect`` does not import this."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.model_selection import check_cv
+from sklearn.utils import Tags, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+import rselect as rs
+from rselect.errors import RselectError
+from rselect.formula import FormulaSchema
+from rselect.formula.parser import parse_formula
+from rselect.formula.syntax import quote_name
+from rselect.results.cross_validation import RULES
+from rselect.results.fit import Fit
+from rselect.types import Bools, Floats
+
+__all__ = ["PenalizedClassifier", "PenalizedRegressor", "StepwiseRegressor", "SubsetRegressor"]
+
+
+class _Adapter(SelectorMixin, BaseEstimator, ABC):
+    """Turns scikit-learn's (X, y) into a function's first two arguments, and keeps the Fit."""
+
+    formula: str | None
+
+    @abstractmethod
+    def _fit(self, source: Any, data: Any, **shared: Any) -> Fit: ...
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Choose and fit a model."""
+        return self._learn(X, y)
+
+    def _learn(self, x: Any, y: Any, **shared: Any) -> Self:
+        if self._takes_as_is(x):
+            validate_data(self, x, y, skip_check_array=True)
+            check_consistent_length(x, y)
+            y = column_or_1d(y, warn=True)
+        else:
+            x, y = validate_data(self, x, y, ensure_min_samples=2, **self._array_checks())
+        x, y = self._named(x), self._response(y)
+        self.fit_ = self._fit(*self._arguments(x, y), **shared)
+        coefficients = self.fit_.coefficients
+        self.coef_ = coefficients.over(np.arange(self.fit_.design.p))[0].T
+        self.intercept_ = coefficients.intercepts[0]
+        return self
+
+    def _response(self, y: Any) -> Any:
+        return y.astype(float) if y.dtype.kind in "bO" else y
+
+    def _takes_as_is(self, x: Any) -> bool:
+        """Whether the formula machinery, which reads text and factors, should check X."""
+        if not isinstance(x, pd.DataFrame):
+            return False
+        return self.formula is not None or any(dtype.kind not in "fiub" for dtype in x.dtypes)
+
+    def _array_checks(self) -> dict[str, Any]:
+        finite = True if self.formula is None else "allow-nan"
+        sparse = "csc" if self.formula is None else False
+        return {"accept_sparse": sparse, "dtype": np.float64, "ensure_all_finite": finite}
+
+    @property
+    def _names(self) -> list[str]:
+        default = (f"V{j + 1}" for j in range(self.n_features_in_))
+        return list(getattr(self, "feature_names_in_", default))
+
+    def _named(self, x: Any) -> Any:
+        """X with its columns' names, where the summary or the formula needs them."""
+        if isinstance(x, pd.DataFrame):
+            return x.set_axis(self._names, axis=1)
+        wanted = self.formula is not None or hasattr(self, "feature_names_in_")
+        if wanted and isinstance(x, np.ndarray):
+            return pd.DataFrame(x, columns=pd.Index(self._names), copy=False)
+        return x
+
+    def _arguments(self, x: Any, y: Any) -> tuple[Any, Any]:
+        if self.formula is None:
+            return x, y
+        left = parse_formula(self.formula).left
+        if left is not None and left.kind != "name":
+            raise RselectError(
+                f"The formula's left side, {left.text}, must be a name for y or be left out. To "
+                "fit on another scale, use scikit-learn's TransformedTargetRegressor."
+            )
+        if left is not None:
+            return self.formula, x.assign(**{left.value: y})
+        name = "y"
+        while name in x.columns:
+            name += "_"
+        return f"{quote_name(name)} {self.formula}", x.assign(**{name: y})
+
+    def _predict(self, x: Any, kind: str) -> Floats:
+        check_is_fitted(self)
+        if self._takes_as_is(x):
+            validate_data(self, x, reset=False, skip_check_array=True)
+        else:
+            x = validate_data(self, x, reset=False, **self._array_checks())
+        return self.fit_.predict(self._named(x), kind).to_numpy(copy=True)
+
+    def _get_support_mask(self) -> Bools:
+        """The input columns that any term of the chosen model uses."""
+        check_is_fitted(self)
+        schema = self.fit_.design.schema
+        terms = schema.terms_of(self.fit_.columns).tolist()
+        if not isinstance(schema, FormulaSchema):
+            return np.isin(np.arange(self.n_features_in_), terms)
+        expanded = schema.expanded
+        nodes = [expanded.node(v) for term in terms for v in expanded.variables_of(term)]
+        used = {name for node in [*nodes, *expanded.offsets] for name in node.names()}
+        return np.array([name in used for name in self._names])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self.formula is None
+        tags.input_tags.allow_nan = self.formula is not None
+        return tags
+
+
+class _Regressor(RegressorMixin, _Adapter):
+    def predict(self, X: Any) -> Floats:
+        """The expected response for each row."""
+        return self._predict(X, "response")
+
+
+class _Penalized(_Adapter):
+    """The options and the choice of lambda that both penalized estimators share."""
+
+    def __init__(
+        self,
+        formula: str | None = None,
+        *,
+        l1_ratio: float = 1.0,
+        lam: float | None = None,
+        by: str = "min",
+        cv: Any = 10,
+        seed: int = 1,
+        metric: str | None = None,
+        standardize: bool = True,
+        keep: Any = (),
+    ) -> None:
+        self.formula, self.l1_ratio, self.lam = formula, l1_ratio, lam
+        self.by, self.cv, self.seed, self.metric = by, cv, seed, metric
+        self.standardize, self.keep = standardize, keep
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Choose lambda, unless it was given, and fit."""
+        return self._learn(X, y, weights=sample_weight)
+
+    def _fit(self, source: Any, data: Any, **shared: Any) -> Fit:
+        options = {"l1_ratio": self.l1_ratio, "standardize": self.standardize, "keep": self.keep}
+        lambdas = None if self.lam is None else [self.lam]
+        path = rs.elastic_net(source, data, lambdas=lambdas, **options, **shared)
+        if self.lam is not None:
+            fit = path[0]
+        elif self.by in RULES:
+            folds = min(self.cv, path.nobs) if isinstance(self.cv, int) else check_cv(self.cv)
+            fit = path.cv(folds, self.seed, self.metric).select(self.by)
+        else:
+            fit = path.select(self.by)
+        self.lam_ = vars(fit)["lam"]
+        return fit
+
+
+class PenalizedRegressor(_Regressor, _Penalized):
+    """The lasso, ridge or elastic net, with lambda chosen by cross-validation or a criterion.
+
+    Parameters
+    ----------
+    formula : str, optional
+        An R formula on X's columns (``V1``, ``V2``, ... for an array), such as ``"~ .^2"``.
+    l1_ratio : float
+        1 for the lasso, 0 for ridge.
+    lam : float, optional
+        The penalty, on glmnet's scale. If it is given, nothing is chosen.
+    by : str
+        ``"min"`` or ``"1se"`` to cross-validate, or a criterion such as ``"bic"``.
+    cv : int, splitter or list of (train, test)
+        The folds. A number is capped at the number of rows.
+    seed, metric
+        As in ``Path.cv``.
+    standardize, keep
+        As in ``elastic_net``.
+
+    Attributes
+    ----------
+    fit_ : Fit
+        The chosen model, with its ``summary()``.
+    coef_, intercept_
+        A coefficient for each column of the model matrix, and the intercept.
+    lam_ : float
+
+    Examples
+    --------
+    >>> import rselect as rs
+    >>> from rselect.sklearn import PenalizedRegressor
+    >>> cars = rs.datasets.load("mtcars")
+    >>> model = PenalizedRegressor(lam=1).fit(cars.drop(columns="mpg"), cars["mpg"])
+    >>> model.get_feature_names_out().tolist()
+    ['cyl', 'hp', 'wt']
+    """
+
+
+class PenalizedClassifier(ClassifierMixin, _Penalized):
+    """Penalized logistic regression; multinomial for more than two classes.
+
+    The parameters and attributes are ``PenalizedRegressor``'s, with ``classes_``.
+
+    Examples
+    --------
+    >>> import rselect as rs
+    >>> from rselect.sklearn import PenalizedClassifier
+    >>> cars = rs.datasets.load("mtcars")
+    >>> PenalizedClassifier("~ wt + hp", lam=0.05).fit(cars, cars["am"]).predict(cars[2:4])
+    array([1, 0])
+    """
+
+    def _response(self, y: Any) -> Any:
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise RselectError("y has only one class, so there is nothing to fit.")
+        return codes
+
+    def _fit(self, source: Any, data: Any, **shared: Any) -> Fit:
+        family = "binomial" if len(self.classes_) == 2 else "multinomial"
+        return super()._fit(source, data, family=family, **shared)
+
+    def _learn(self, x: Any, y: Any, **shared: Any) -> Self:
+        super()._learn(x, y, **shared)
+        self.coef_, self.intercept_ = np.atleast_2d(self.coef_), np.atleast_1d(self.intercept_)
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """The log-odds of the second class, or each class's linear predictor."""
+        return self._predict(X, "link")
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each class's probability, in the order of ``classes_``."""
+        chance = self._predict(X, "response")
+        return np.column_stack([1 - chance, chance]) if chance.ndim == 1 else chance
+
+    def predict(self, X: Any) -> Any:
+        """The most probable class."""
+        link = self.decision_function(X)
+        if np.isnan(link).any():
+            raise RselectError("Rows with missing values have no class. Fill them in first.")
+        return self.classes_[(link > 0).astype(int) if link.ndim == 1 else link.argmax(axis=1)]
+
+
+class StepwiseRegressor(_Regressor):
+    """Least squares on the terms that a stepwise search chooses.
+
+    ``formula`` is as in ``PenalizedRegressor``; the other parameters are ``stepwise``'s.
+
+    Examples
+    --------
+    >>> import rselect as rs
+    >>> from rselect.sklearn import StepwiseRegressor
+    >>> cars = rs.datasets.load("mtcars")
+    >>> StepwiseRegressor().fit(cars.drop(columns="mpg"), cars["mpg"]).fit_.terms
+    ['wt', 'qsec', 'am']
+    """
+
+    def __init__(
+        self,
+        formula: str | None = None,
+        *,
+        direction: str = "both",
+        by: str = "aic",
+        start: str | None = None,
+        keep: Any = (),
+        enter: float = 0.05,
+        remove: float | None = None,
+    ) -> None:
+        self.formula, self.direction, self.by, self.start = formula, direction, by, start
+        self.keep, self.enter, self.remove = keep, enter, remove
+
+    def _fit(self, source: Any, data: Any, **shared: Any) -> Fit:
+        options = {name: value for name, value in self.get_params().items() if name != "formula"}
+        return rs.stepwise(source, data, **options)
+
+
+class SubsetRegressor(_Regressor):
+    """Least squares on the best subset of terms by a criterion.
+
+    ``formula`` is as in ``PenalizedRegressor``, and ``by`` names the criterion; the other
+    parameters are those of ``subsets``.
+
+    Examples
+    --------
+    >>> import rselect as rs
+    >>> from rselect.sklearn import SubsetRegressor
+    >>> cars = rs.datasets.load("mtcars")
+    >>> SubsetRegressor(max_size=2).fit(cars.drop(columns="mpg"), cars["mpg"]).fit_.terms
+    ['cyl', 'wt']
+    """
+
+    def __init__(
+        self,
+        formula: str | None = None,
+        *,
+        by: str = "bic",
+        method: str = "exhaustive",
+        max_size: int | None = None,
+        keep: Any = (),
+    ) -> None:
+        self.formula, self.by, self.method = formula, by, method
+        self.max_size, self.keep = max_size, keep
+
+    def _fit(self, source: Any, data: Any, **shared: Any) -> Fit:
+        path = rs.subsets(source, data, method=self.method, max_size=self.max_size, keep=self.keep)
+        return path.select(self.by)
