@@ -8,7 +8,7 @@ invisible(Sys.setlocale("LC_CTYPE", "C.UTF-8"))
 icuSetCollate(locale = "en_US")
 options(warn = -1, useFancyQuotes = FALSE)
 args <- commandArgs(trailingOnly = TRUE)
-n_cases <- if (length(args) > 0) as.integer(args[1]) else 200
+n_cases <- if (length(args) > 0) as.integer(args[1]) else 250
 set.seed(if (length(args) > 1) as.integer(args[2]) else 1)
 output <- if (length(args) > 2) args[3] else "formula.json"
 
@@ -135,7 +135,8 @@ cases <- lapply(WRITTEN, answer, TRAIN[[1]], 0)
 while (length(cases) < length(WRITTEN) + n_cases) {
   number <- sample(length(TRAIN), 1)
   # R's own warnings that its answer is not to be trusted.
-  degenerate <- function(w) if (grepl("all interior knots|should no longer happen", w$message)) stop(w$message)
+  doubts <- "all interior knots|should no longer happen|contrasts dropped"
+  degenerate <- function(w) if (grepl(doubts, w$message)) stop(w$message)
   case <- tryCatch(error = function(e) NULL,
     withCallingHandlers(answer(random_formula(), TRAIN[[number]], number - 1), warning = degenerate))
   if (!is.null(case)) cases[[length(cases) + 1]] <- case
