@@ -106,6 +106,7 @@ class Screen:
         batches: list[Steps] = []
         wanted, batch = state.members, LONGEST_BATCH // 4
         while state.lam > 0 and most > 0:
+            poll()
             keep = np.zeros(self.design.p, dtype=bool)
             keep[wanted] = keep[state.members[: state.size]] = True
             kept = np.flatnonzero(keep[state.members] | (state.beta[state.members] != 0))
