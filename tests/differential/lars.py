@@ -46,7 +46,6 @@ def make_problem(seed):
     n, p = int(random.integers(6, 60)), int(random.choice([2, 3, 5, 10, 20, 50, 900]))
     x, y = random_data(random, n, p, kind)
     size = max(min(p - 2, n // 2 - 2, 6), 1)
-    cross_validated = method in ("lasso", "pcr", "pls") and seed % 5 < 2
     return {
         "seed": seed,
         "kind": kind,
@@ -56,7 +55,7 @@ def make_problem(seed):
         "standardize": bool(random.random() < 0.75),
         "intercept": bool(random.random() < 0.8),
         "size": size,
-        "folds": 3 * (cross_validated and kind in KINDS[:3]),
+        "folds": 3 * (seed % 5 < 2 and kind in KINDS[:3]),
     }
 
 
@@ -96,6 +95,13 @@ def distinct_knots(lambdas):
     return falls & ((lambdas > 1e-6 * lambdas[0]) | (lambdas == 0))
 
 
+def norm_falls(path):
+    betas = path.candidates.knots.betas
+    moves = np.diff(betas, axis=0)
+    slopes = np.where(betas[:-1] == 0, np.abs(moves), np.sign(betas[:-1]) * moves)
+    return (slopes.sum(axis=1) < 0).any()
+
+
 def judge_lars(problem, answer, x, y):
     options = {name: problem[name] for name in ("method", "standardize", "intercept")}
     path = rs.lars(x, y, **options)
@@ -119,6 +125,10 @@ def judge_lars(problem, answer, x, y):
     if not close(path.candidates.deviance[ours], rss[kept]):
         return "FAULT: RSS differs"
     if problem["folds"] and not close(path.cv(3).table[["mean", "se"]], answer["cv"]):
+        folds = path.cv(3).folds
+        paths = [rs.lars(x[folds != k], y[folds != k], **options) for k in (1, 2, 3)]
+        if any(norm_falls(fold) for fold in paths):
+            return "the norm falls, so a fraction is not one place"
         return "FAULT: cross-validation differs"
     return "agree"
 

@@ -161,6 +161,15 @@ def test_fit_between_knots_knows_its_rss(method):
     assert fit.df == path.table["df"][3]
 
 
+@pytest.mark.parametrize("method", LARS)
+def test_norm_is_exact_where_a_coefficient_crosses_zero(method):
+    path = rs.lars(*data(22, 20), method=method)
+    scale, whole = path.candidates.scale, path.candidates.norms[-1]
+    for fraction in np.linspace(0, 1, 41):
+        for fit in (path.at(fraction=fraction), path.at(norm=fraction * whole)):
+            assert_allclose(abs(fit.coef[1:]) @ scale, fraction * whole)
+
+
 def test_max_steps_gives_the_start_of_the_path():
     x, y = data(30, 8)
     whole, start = rs.lars(x, y), rs.lars(x, y, max_steps=3)

@@ -1,7 +1,8 @@
 """Least angle regression.
 
 ``state`` drives the kernel, ``knots`` follows a whole path, ``screening`` does so on wide data
-without reading every column at every step, and ``path`` makes the knots a Path.
+without reading every column at every step, ``positions`` finds places between knots, and ``path``
+makes the knots a Path.
 """
 
 from rselect.methods.lars.path import LarsCandidates, lars

@@ -11,7 +11,8 @@ from rselect.design.build import build_design
 from rselect.design.design import Design
 from rselect.display.summary import Block, Note, Table
 from rselect.errors import RselectError, listing, warn
-from rselect.methods.lars.knots import Knots, find_knots
+from rselect.methods.lars.knots import find_knots
+from rselect.methods.lars.positions import at_fractions, at_norms, between, first_reaching
 from rselect.methods.lars.state import METHODS
 from rselect.options import choice, flag, number, public, whole
 from rselect.results.call import Call
@@ -121,7 +122,7 @@ class LarsCandidates(Candidates):
     @cached_property
     def norms(self) -> Floats:
         """The L1 norm of the scaled coefficients at each knot."""
-        return _norms(self.knots)
+        return np.abs(self.knots.betas).sum(axis=1)
 
     @cached_property
     def coefficients(self) -> Coefficients:
@@ -225,12 +226,12 @@ class LarsCandidates(Candidates):
                 raise RselectError(f"No knot has size {value}: columns that tie enter together.")
             step = rows[0]
         elif name == "lam":
-            step = _first_reaching(-lambdas, -number(name, value, low=lambdas[-1]))
+            step = first_reaching(-lambdas, -number(name, value, low=lambdas[-1]))
         elif name == "fraction":
-            step = _at_fractions(norms, number(name, value, 0, 1))
+            step = at_fractions(self.knots.betas, number(name, value, 0, 1))
         else:
             bound = number(name, value, 0, np.inf if lambdas[-1] == 0 else norms.max())
-            step = _first_reaching(norms, bound)
+            step = at_norms(self.knots.betas, bound)
         fit = self._fit(float(step), (name, value))
         if name == "lam":
             fit.lam = float(value)
@@ -238,7 +239,7 @@ class LarsCandidates(Candidates):
 
     def _fit(self, step: float, position: tuple[str, float]) -> ShrunkenFit:
         knots, start, end = self.knots, int(np.floor(step)), int(np.ceil(step))
-        lam = float(_between(knots.lambdas, step))
+        lam = float(between(knots.lambdas, step))
         # Along a step, the RSS is linear in the square of the active columns' gradient.
         left = end - step
         if self.method != "stepwise" and left:
@@ -249,7 +250,7 @@ class LarsCandidates(Candidates):
         fit = ShrunkenFit(
             self.design,
             self.call,
-            knots.coefficients(_between(knots.betas, np.array([step]))).take([0]),
+            knots.coefficients(between(knots.betas, np.array([step]))).take([0]),
             knots.rss[end] + left * (knots.rss[start] - knots.rss[end]),
             self.df[end],
             title=self.title,
@@ -262,7 +263,7 @@ class LarsCandidates(Candidates):
 
     def cv_grid(self) -> Mapping[str, Any]:
         """100 fractions of the final L1 norm."""
-        betas = _between(self.knots.betas, _at_fractions(self.norms, FRACTIONS))
+        betas = between(self.knots.betas, at_fractions(self.knots.betas, FRACTIONS))
         return {"fraction": FRACTIONS.copy(), "size": np.count_nonzero(betas, axis=1)}
 
     def cv_order(self) -> Ints:
@@ -272,31 +273,8 @@ class LarsCandidates(Candidates):
     def refit(self, train: Design) -> Coefficients:
         """The fold's own path, at fractions of its own final norm."""
         knots = find_knots(train, **self.call.options)
-        return knots.coefficients(_between(knots.betas, _at_fractions(_norms(knots), FRACTIONS)))
+        return knots.coefficients(between(knots.betas, at_fractions(knots.betas, FRACTIONS)))
 
     def cv_fit(self, point: int) -> ShrunkenFit:
         """The model at one of the fractions."""
         return self.at("fraction", float(FRACTIONS[point]))
-
-
-def _norms(knots: Knots) -> Floats:
-    return np.abs(knots.betas).sum(axis=1)
-
-
-def _first_reaching(values: Floats, goals: Any) -> Any:
-    """The fractional step at which ``values`` first rises to each goal; the last if never."""
-    end = np.minimum(np.searchsorted(np.maximum.accumulate(values), goals), len(values) - 1)
-    rise = values[end] - values[np.maximum(end - 1, 0)]
-    beyond = np.maximum(values[end] - goals, 0)
-    return end - beyond * (rise > 0) / np.where(rise > 0, rise, 1)
-
-
-def _at_fractions(norms: Floats, fractions: Any) -> Any:
-    """As ``_first_reaching``, but 1 is the end even if a larger norm came before it."""
-    return np.where(fractions == 1, len(norms) - 1, _first_reaching(norms, fractions * norms[-1]))
-
-
-def _between(values: Floats, steps: Any) -> Any:
-    """Rows of ``values``, interpolated at fractional steps."""
-    start, end = np.floor(steps).astype(np.intp), np.ceil(steps).astype(np.intp)
-    return (values[start].T + (steps - start) * (values[end] - values[start]).T).T
