@@ -38,6 +38,8 @@ def _style(sizes: list[float]) -> str:
     largest, smallest = (-math.floor(math.log10(size)) for size in (max(sizes), min(sizes)))
     most = max(largest + MOST_DIGITS - 1, 0)
     decimals = max(min(smallest + DIGITS - 1, most), smallest + DIGITS - 2, 0)
+    if largest > -4:  # under 10,000, where a criterion's decimals still matter
+        decimals = max(decimals, 2)
     distinct = len({round(size, most) for size in sizes})
     while decimals < most and len({round(size, decimals) for size in sizes}) < distinct:
         decimals += 1

@@ -111,6 +111,12 @@ def has_rows_of(fit: Fit, data: Any) -> bool:
     return data.index.equals(pd.RangeIndex(len(data)) if rows.labels is None else rows.labels)
 
 
+def complete_rows(fit: Fit, data: Any) -> Ints:
+    """The rows of ``data`` that the fit used; all, if the procedure picked rows itself."""
+    kept = fit.design.rows.kept
+    return kept if kept is not None and has_rows_of(fit, data) else np.arange(len(data))
+
+
 def run_all(
     function: Callable[..., Any], tasks: Iterable[tuple], total: int, n_jobs: int | None, unit: str
 ) -> Iterator[Any]:

@@ -13,7 +13,7 @@ from rselect.errors import RselectError, listing
 from rselect.formula.evaluator import Evaluator
 from rselect.formula.schema import FormulaSchema
 from rselect.formula.tables import read_table
-from rselect.procedures.running import blaming, has_rows_of
+from rselect.procedures.running import blaming, complete_rows, has_rows_of
 from rselect.results.fit import Fit
 from rselect.results.metrics import METRICS, find_metric
 from rselect.results.path import Path
@@ -49,8 +49,7 @@ def require_untransformed(fit: Fit, data: Any) -> None:
     """
     if not has_rows_of(fit, data):
         return
-    kept = fit.design.rows.kept
-    rows = slice(None) if kept is None else kept
+    rows = complete_rows(fit, data)
     pairs = {
         "the response": (fit.design.y, truth_of(fit, data)[0][rows]),
         "a predictor": (fit.training_link, link_of(fit, data)[rows]),
@@ -100,13 +99,11 @@ def common_metric(fits: Mapping[Any, Fit], metric: str | None) -> str:
 
 def common_rows(fits: Mapping[Any, Fit], data: Any, y: Floats, trials: Floats) -> Design:
     """The rows that every procedure could use, as a Design that folds can be drawn for."""
-    usable = is_known(y)
+    kept = np.flatnonzero(is_known(y))
     for fit in fits.values():
-        if fit.design.rows.kept is not None and has_rows_of(fit, data):
-            usable &= np.isin(np.arange(len(y)), fit.design.rows.kept)
-    if not usable.any():
+        kept = np.intersect1d(kept, complete_rows(fit, data), assume_unique=True)
+    if len(kept) == 0:
         raise RselectError("No row is complete for every procedure.")
-    kept = np.flatnonzero(usable)
     design = next(iter(fits.values())).design.without_matrix()
     rows = Rows(len(y), getattr(data, "index", None), kept)
     return replace(design, y=y[kept], weights=trials[kept], offset=None, trials=None, rows=rows)

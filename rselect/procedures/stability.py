@@ -133,7 +133,7 @@ def stability(
         Draw rows without or with replacement. A bootstrap sample repeats rows, which makes
         tests, criteria and cross-validation all choose larger models.
     fraction : float, optional
-        A resample's share of the rows: by default half for subsamples, and all for the bootstrap.
+        A resample's share of the complete rows: by default half, or all for the bootstrap.
     seed : int
         The resamples are R's ``set.seed(seed); replicate(resamples, sample(n, size, replace))``.
     n_jobs : int, optional
@@ -156,22 +156,22 @@ def stability(
     replace = choice("method", method, ("subsample", "bootstrap")) == "bootstrap"
     if fraction is None:
         fraction = 1.0 if replace else 0.5
-    size = int(number("fraction", fraction, 0, 1) * len(data) + 1e-9)
-    if size < 2 or (size == len(data) and not replace):
-        raise RselectError(
-            f"fraction={fraction} gives resamples of {size:,} of the {len(data):,} rows. They "
-            "need at least two rows, and a subsample must leave some out."
-        )
-    generator = RGenerator(seed)
+    fraction, generator = number("fraction", fraction, 0, 1), RGenerator(seed)
     with blaming("The procedure"):
         fit = running.run(procedure, take(data))
-    tasks = (
-        (procedure, data, generator.sample(len(data), size, replace)) for _ in range(resamples)
-    )
+    rows = running.complete_rows(fit, data)
+    size = int(fraction * len(rows) + 1e-9)
+    if size < 2 or (size == len(rows) and not replace):
+        raise RselectError(
+            f"fraction={fraction:g} gives resamples of {size:,} of the {len(rows):,} rows. They "
+            "need at least two rows, and a subsample must leave some out."
+        )
+    draws = (rows[generator.sample(len(rows), size, replace)] for _ in range(resamples))
+    tasks = ((procedure, data, drawn) for drawn in draws)
     outcomes = list(running.run_all(_choose, tasks, resamples, n_jobs, "resample"))
     choices = [outcome for outcome in outcomes if isinstance(outcome, tuple)]
     kind = "bootstrap samples" if replace else "subsamples"
-    description = f"{len(choices):,} {kind} of {size:,} rows from {len(data):,}, seed {seed}"
+    description = f"{len(choices):,} {kind} of {size:,} rows from {len(rows):,}, seed {seed}"
     if failures := [outcome for outcome in outcomes if isinstance(outcome, str)]:
         fault = f"The procedure failed on {len(failures):,} of {resamples:,} resamples"
         if len(choices) < 2:

@@ -1,7 +1,7 @@
 """What every result has in common."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -26,7 +26,12 @@ class Result(ABC):
 
     @public
     def plot(
-        self, kind: str | None = None, x: str | None = None, ax: "Axes | None" = None
+        self,
+        kind: str | None = None,
+        x: str | None = None,
+        ax: "Axes | None" = None,
+        *,
+        new: Any = None,
     ) -> "Axes":
         """Draw the result.
 
@@ -38,6 +43,8 @@ class Result(ABC):
             What the horizontal axis shows, where there is a choice.
         ax : matplotlib.axes.Axes, optional
             Where to draw; by default, in a new figure.
+        new : data frame or (X, y), optional
+            For ``kind="roc"``, test rows to use in place of the training rows.
 
         Returns
         -------
@@ -50,14 +57,20 @@ class Result(ABC):
         """
         from rselect.display.plots import plot
 
-        return plot(self, kind, x, ax)
+        return plot(self, kind, x, ax, new)
 
 
 class ModelResult(Result):
     """A result that R can reproduce."""
 
-    def r_code(self) -> str:
+    @public
+    def r_code(self, file: str = "data.csv") -> str:
         """The R script that gives the same numbers from the same data.
+
+        Parameters
+        ----------
+        file : str
+            Where the script will find the data. Save it with ``data.to_csv(file, index=False)``.
 
         Examples
         --------
@@ -67,4 +80,4 @@ class ModelResult(Result):
         """
         from rselect.display.r_code import r_code
 
-        return r_code(self)
+        return r_code(self, file)

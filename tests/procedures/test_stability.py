@@ -39,6 +39,12 @@ def test_processes_change_nothing_and_quick_runs_are_silent(capsys):
     assert one.choices == pickle.loads(pickle.dumps(two)).choices
 
 
+def test_only_complete_rows_are_resampled():
+    gappy = CARS.assign(hp=CARS.hp.mask(CARS.cyl == 6))
+    results = [rs.stability(closest, d, resamples=10) for d in (gappy, gappy.dropna())]
+    assert results[0].choices == results[1].choices
+
+
 def test_a_resample_that_cannot_be_fitted_is_counted_out():
     data = CARS.assign(rare=["yes"] + ["no"] * 31)
     with pytest.warns(rs.RselectWarning, match="failed on .* rare"):
