@@ -16,6 +16,22 @@ cdef inline void axpy(int n, double alpha, const double* x, double* y) noexcept 
     fortran.daxpy(&n, &alpha, <double*>x, &one, y, &one)
 
 
+cdef inline Py_ssize_t iamax(int n, const double* x) noexcept nogil:
+    """The position of the largest magnitude."""
+    cdef int one = 1
+    return max(fortran.idamax(&n, <double*>x, &one) - 1, 0)
+
+
+cdef inline void symv(
+    int n, double alpha, const double* a, const double* x, double* y
+) noexcept nogil:
+    """y += alpha A x for a symmetric n x n matrix A, of which the lower triangle is read."""
+    cdef char lower = b"L"
+    cdef int one = 1
+    cdef double beta = 1
+    fortran.dsymv(&lower, &n, &alpha, <double*>a, &n, <double*>x, &one, &beta, y, &one)
+
+
 cdef inline void rot(int n, double* x, double* y, double c, double s) noexcept nogil:
     """(x, y) = (c x + s y, c y - s x)."""
     cdef int one = 1

@@ -42,6 +42,31 @@ cdef inline void append(Cholesky* factor, const double* row, double pivot_square
     factor.size += 1
 
 
+cdef inline void absorb(Cholesky* factor, Py_ssize_t count, double least_pivot) noexcept nogil:
+    """Add up to 48 of the variables whose rows of the matrix lie below the factor, up to `count`.
+
+    This is `project` and `append` for several at once. No squared pivot falls below `least_pivot`.
+    """
+    cdef Py_ssize_t i, j, old = factor.size, stride = factor.capacity
+    cdef Py_ssize_t new = min(count - old, <Py_ssize_t>48)
+    cdef double* rows = factor.lower + old
+    cdef double* corner = rows + old * stride
+    cdef double* column
+    cdef double pivot
+    if old:
+        blas.trsm(b"R", b"T", new, old, factor.lower, stride, rows, stride)
+        blas.syrk(b"N", new, old, -1, rows, stride, 1, corner, stride)
+    for j in range(new):
+        column = corner + j * stride
+        pivot = sqrt(max(column[j], least_pivot))
+        column[j] = pivot
+        for i in range(j + 1, new):
+            column[i] /= pivot
+        for i in range(j + 1, new):
+            blas.axpy(new - i, -column[i], column + i, corner + i + i * stride)
+    factor.size += new
+
+
 cdef inline void remove(Cholesky* factor, Py_ssize_t position) noexcept nogil:
     """Take out the variable at `position`; later ones move up a place.
 

@@ -1,91 +1,83 @@
-"""Each column's weighted mean and standard deviation, without forming cross-products.
+"""Each column's weighted mean and standard deviation, and a scaled copy, in one pass over X.
 
-Two passes over a few columns at a time: the first finds the means, and the second, from the
-cache, sums squares about them. Values are measured from one row of non-zero weight, so that a
-constant column's deviation is exactly 0.
+A column is read once from memory; its mean, its squares about that mean and its copy are then
+made from the cache. Values are measured from one row of non-zero weight, so that a constant
+column's deviation is exactly 0.
 """
 
-from libc.math cimport sqrt
+from libc.math cimport fabs, sqrt
+from libc.stdint cimport int8_t
 
 cimport blas
 
 import numpy as np
 
 cdef enum:
-    STRIP = 256  # columns taken at once from a matrix that is stored row by row
+    STRIP = 16  # columns gathered at once from a matrix that is stored row by row
+
+ctypedef fused Copy:
+    double
+    float
+    int8_t
+
+
+cdef void gather(
+    const double[:, :] x, Py_ssize_t first, Py_ssize_t width, Py_ssize_t anchor,
+    double* out, Py_ssize_t stride,
+) noexcept nogil:
+    """Copy some columns out, less their values in the anchor row."""
+    cdef Py_ssize_t i, j, n = x.shape[0]
+    cdef const double* origin = &x[anchor, first]
+    cdef const double* source = &x[0, first]
+    cdef double shift = origin[0]
+    if x.strides[0] == sizeof(double):
+        for i in range(n):
+            out[i] = source[i] - shift
+        return
+    for i in range(n):
+        source = &x[i, first]
+        for j in range(width):
+            out[i + j * stride] = source[j] - origin[j]
+
+
+cdef double write(const double* centred, Py_ssize_t n, double unit, Copy* out) noexcept nogil:
+    """Write a column in multiples of `unit`, or for bytes of as small a unit as will do."""
+    cdef Py_ssize_t i
+    if Copy is int8_t:
+        unit = fabs(centred[blas.iamax(n, centred)]) / 127
+    cdef double shrink = 1 / unit if unit > 1e-300 else 0
+    for i in range(n):
+        if Copy is int8_t:
+            out[i] = <int8_t>(<int>(centred[i] * shrink + 128.5) - 128)
+        else:
+            out[i] = <Copy>(centred[i] * shrink)
+    return unit
 
 
 def spread(
     const double[:, :] x, const double[::1] share, Py_ssize_t anchor,
-    double[::1] mean, double[::1] deviation, float[:, :] centred,
+    double[::1] mean, double[::1] deviation, double[::1] unit, Copy[::1, :] copy,
 ):
-    """Fill `mean` and `deviation`, and `centred` if given, which must be in x's own order.
+    """Fill `mean` and `deviation`; and `copy`, unless it is empty, so that x = mean + unit * copy.
 
     `share` holds the weights, summing to 1, and row `anchor`'s is not zero.
     """
-    cdef Py_ssize_t j, p = x.shape[1]
-    cdef double[::1] scratch = np.empty(2 * x.shape[0])
+    cdef Py_ssize_t i, j, n = x.shape[0], p = x.shape[1], stride = n | 8
+    cdef Py_ssize_t strip = 1 if x.strides[0] == sizeof(double) else min(<Py_ssize_t>STRIP, p)
+    cdef double[::1] space = np.empty((strip + 1) * stride)
+    cdef double* squares = &space[strip * stride]
+    cdef double* column
+    cdef double shift
     with nogil:
-        if x.strides[0] == sizeof(double):
-            for j in range(p):
-                spread_column(
-                    &x[0, j], share, anchor, &scratch[0], &mean[j], &deviation[j],
-                    NULL if centred is None else &centred[0, j],
-                )
-        else:
-            for j in range((p + STRIP - 1) // STRIP):
-                spread_strip(x, j * STRIP, share, anchor, mean, deviation, centred)
-
-
-cdef void spread_column(
-    const double* column, const double[::1] share, Py_ssize_t anchor, double* scratch,
-    double* mean, double* deviation, float* centred,
-) noexcept nogil:
-    cdef Py_ssize_t i, n = share.shape[0]
-    cdef double* squares = scratch + n
-    cdef double shift, origin = column[anchor]
-    for i in range(n):
-        scratch[i] = column[i] - origin
-    shift = blas.dot(n, &share[0], scratch)
-    for i in range(n):
-        squares[i] = (scratch[i] - shift) * (scratch[i] - shift)
-    mean[0] = origin + shift
-    deviation[0] = sqrt(blas.dot(n, &share[0], squares))
-    if centred != NULL and deviation[0] > 0:
-        origin = 1 / deviation[0]
-        for i in range(n):
-            centred[i] = <float>((scratch[i] - shift) * origin)
-    elif centred != NULL:
-        for i in range(n):
-            centred[i] = 0
-
-
-cdef void spread_strip(
-    const double[:, :] x, Py_ssize_t first, const double[::1] share, Py_ssize_t anchor,
-    double[::1] mean, double[::1] deviation, float[:, :] centred,
-) noexcept nogil:
-    cdef Py_ssize_t i, j, width = min(<Py_ssize_t>STRIP, x.shape[1] - first)
-    cdef double[STRIP] origin, shift, squares
-    cdef const double* row
-    cdef float* out
-    cdef double weight
-    for j in range(width):
-        origin[j], shift[j], squares[j] = x[anchor, first + j], 0, 0
-    for i in range(x.shape[0]):
-        row, weight = &x[i, first], share[i]
-        for j in range(width):
-            shift[j] += weight * (row[j] - origin[j])
-    for j in range(width):
-        origin[j] += shift[j]
-    for i in range(x.shape[0]):
-        row, weight = &x[i, first], share[i]
-        for j in range(width):
-            squares[j] += weight * (row[j] - origin[j]) * (row[j] - origin[j])
-    for j in range(width):
-        mean[first + j], deviation[first + j] = origin[j], sqrt(squares[j])
-        shift[j] = 1 / sqrt(squares[j]) if squares[j] > 0 else 0
-    if centred is not None:
-        for i in range(x.shape[0]):
-            row, out = &x[i, first], &centred[i, first]
-            for j in range(width):
-                out[j] = <float>((row[j] - origin[j]) * shift[j])
+        for j in range(p):
+            if j % strip == 0:
+                gather(x, j, min(strip, p - j), anchor, &space[0], stride)
+            column = &space[j % strip * stride]
+            shift = blas.dot(n, &share[0], column)
+            for i in range(n):
+                column[i] -= shift
+                squares[i] = column[i] * column[i]
+            mean[j] = x[anchor, j] + shift
+            deviation[j] = sqrt(blas.dot(n, &share[0], squares))
+            if copy.shape[0]:
+                unit[j] = write(column, n, deviation[j], &copy[0, j])

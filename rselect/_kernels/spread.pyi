@@ -1,4 +1,5 @@
-import numpy as np
+from typing import Any
+
 from numpy.typing import NDArray
 
 from rselect.types import Floats
@@ -9,5 +10,6 @@ def spread(
     anchor: int,
     mean: Floats,
     deviation: Floats,
-    centred: NDArray[np.float32] | None,
+    unit: Floats,
+    copy: NDArray[Any],
 ) -> None: ...

@@ -1,5 +1,7 @@
 """Column means and standard deviations, for data too wide or too sparse for cross-products."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -10,24 +12,26 @@ from rselect.types import Floats, Matrix
 
 
 def column_spread(
-    x: Matrix, weights: Floats | None, standardized: NDArray[np.float32] | None = None
-) -> tuple[Floats, Floats]:
-    """Each column's weighted mean and 1/n standard deviation, exactly 0 if it is constant.
+    x: Matrix, weights: Floats | None, copy: NDArray[Any] | None = None
+) -> tuple[Floats, Floats, Floats]:
+    """Each column's weighted mean, 1/n standard deviation (exactly 0 if constant) and unit.
 
-    ``standardized``, an array in a dense x's own order, is filled in the same pass.
+    ``copy``, in Fortran order, is filled in the same pass so that x = mean + unit * copy. If it
+    holds floats, the unit is the deviation; if bytes, the least for which they hold the column.
     """
     n, p = x.shape
     share = np.full(n, 1 / n) if weights is None else weights / weights.sum()
     if not isinstance(x, np.ndarray):
-        return _sparse_spread(x, share)
-    mean, deviation, anchor = np.empty(p), np.empty(p), int(share.argmax())
+        mean, deviation = _sparse_spread(x, share)
+        return mean, deviation, deviation
+    (mean, deviation, unit), anchor = np.empty((3, p)), int(share.argmax())
+    out = np.empty((0, p), order="F") if copy is None else copy
 
     def fill(some: slice) -> None:
-        out = None if standardized is None else standardized[:, some]
-        spread(x[:, some], share, anchor, mean[some], deviation[some], out)
+        spread(x[:, some], share, anchor, mean[some], deviation[some], unit[some], out[:, some])
 
-    thread_map(fill, slices(p, min(n * p / 5e5, p / 8)), n * p)
-    return mean, deviation
+    thread_map(fill, slices(p, min(n * p / 1e6, p / 16)), n * p / 2)
+    return mean, deviation, unit
 
 
 def _sparse_spread(x: Matrix, share: Floats) -> tuple[Floats, Floats]:

@@ -39,7 +39,7 @@ class Scaling:
             mean, target_mean = moments.mean[:-1], moments.mean[-1]
             deviation = np.sqrt(moments.scatter.diagonal()[:-1] / moments.total)
         else:
-            mean, deviation = column_spread(design.x, design.weights, standardized)
+            mean, deviation, _ = column_spread(design.x, design.weights, standardized)
             target_mean = column_spread(design.target[:, None], design.weights)[0][0]
         root = np.sqrt(design.total_weight)
         if not design.intercept:

@@ -53,7 +53,7 @@ def find_knots(design: Design, method: str, standardize: bool, max_steps: int | 
     standardized = None
     if screened and not design.is_sparse:
         require_memory(design.x.size / 2, "A single-precision copy of X")
-        standardized = np.empty_like(design.x, dtype=np.float32)
+        standardized = np.empty(design.x.shape, np.float32, order="F")
     scaling = Scaling.of(design, standardized)
     scale = np.where(scaling.length > 0, scaling.length, 1.0) if standardize else np.ones(design.p)
 

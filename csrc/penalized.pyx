@@ -1,0 +1,43 @@
+"""The one solver for lasso, ridge, elastic-net and group-lasso paths.
+
+It minimises  loss(b) + lambda * sum over blocks of (l1 |b| + l2 |b|^2 / 2),  within bounds, for
+any family and any storage. A block is one variable, or one group of the group lasso. From the
+outside in:
+
+    path.pxi       for each lambda: predict, solve on a working set, screen the rest, repeat
+    screen.pxi     which variables outside the working set could be non-zero
+    loss.pxi       the loss, and a quadratic model of it at the current point
+    descent.pxi    minimises the model plus the penalty: coordinate descent finds the support...
+    newton.pxi     ...and a Newton step on that support finishes exactly,
+    support.pxi    using a Cholesky factor that follows the support
+    quadratic.pxi  the model, held as a matrix; weighted.pxi holds it as columns and weights
+    penalty.pxi, family.pxi, columns.pxi    the penalty, the response and the storage
+
+Throughout, a "slope" is minus a gradient, and columns have a weighted mean square of 1.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, fabs, log, sqrt
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t
+from libc.stdlib cimport calloc, free, malloc
+from libc.string cimport memcpy, memset
+
+cimport blas
+cimport cholesky
+from cholesky cimport Cholesky
+from interrupt cimport Watch, start_watch, tick
+
+import numpy as np
+
+include "penalized/arena.pxi"
+include "penalized/columns.pxi"
+include "penalized/family.pxi"
+include "penalized/penalty.pxi"
+include "penalized/quadratic.pxi"
+include "penalized/weighted.pxi"
+include "penalized/support.pxi"
+include "penalized/newton.pxi"
+include "penalized/descent.pxi"
+include "penalized/screen.pxi"
+include "penalized/loss.pxi"
+include "penalized/path.pxi"

@@ -1,0 +1,170 @@
+# A Newton step on the free variables, where the objective is smooth.
+#
+# With the support and its signs known, the lasso is a linear system, and one step solves it
+# exactly. A variable that the step would carry through zero or a bound stops there.
+#
+# Invariant: the objective never rises. Arrays here run over the free variables, in their order.
+#
+# Sources: Osborne, Presnell and Turlach (2000) for active sets; Bertsekas (1982) for projected
+# Newton steps; Hestenes and Stiefel (1952) for conjugate gradients.
+
+cdef enum Step:
+    WHOLE  # the full step was taken
+    CLIPPED  # so it was, but some variables stopped early
+    SHORTENED
+
+
+@cython.final
+cdef class Newton(Arena):
+    cdef Quadratic model
+    cdef Penalty penalty
+    cdef Support support
+    cdef Variables free
+    cdef double* start
+    cdef double* start_slope
+    cdef double* direction
+    cdef double* residual
+    cdef double* eased  # the residual, preconditioned
+    cdef double* search
+    cdef double* product
+    cdef double* diagonal
+
+    def __init__(self, Quadratic model, Penalty penalty):
+        cdef Py_ssize_t size = penalty.size
+        self.model, self.penalty, self.support = model, penalty, Support(model, penalty)
+        self.free = self.support.free
+        self.start = <double*>self.allocate(8 * size * sizeof(double), False)
+        self.start_slope, self.direction = self.start + size, self.start + 2 * size
+        self.residual, self.eased = self.start + 3 * size, self.start + 4 * size
+        self.search, self.product = self.start + 5 * size, self.start + 6 * size
+        self.diagonal = self.start + 7 * size
+
+    cdef int step(
+        self, Variables working, double* b, double tolerance, double reduction, Watch* watch
+    ) except -1 nogil:
+        """Move b, whose slopes must be current and are left so on the free variables.
+
+        An iterative solve stops at `tolerance`, or at `reduction` times its first residual.
+        """
+        self.support.update(working, b, watch)
+        cdef Py_ssize_t i, v, count = self.free.count
+        cdef double pull = 0
+        for i in range(count):
+            v = self.free.items[i]
+            if self.penalty.first[v] == v:
+                pull = self.penalty.pull(v, b + v)
+            self.start[i], self.start_slope[i] = b[v], self.model.slope[v]
+            self.residual[i] = self.model.slope[v] - pull * b[v]
+        if count == 0:
+            return WHOLE
+        if self.support.is_exact():
+            memcpy(self.direction, self.residual, count * sizeof(double))
+            cholesky.solve(&self.support.factor, self.direction)
+        else:
+            self.conjugate_gradients(max(tolerance, reduction * largest(self.residual, count)), watch)
+        tick(watch, self.support.product_cost)
+        return self.line_search(b)
+
+    cdef int conjugate_gradients(self, double target, Watch* watch) except -1 nogil:
+        cdef Py_ssize_t i, v, iteration, count = self.free.count
+        cdef double energy = 0, previous, bend, t, price = self.support.price()
+        cdef double cost = self.support.product_cost + <double>self.support.factor.size**2
+        if not self.support.factored:
+            for i in range(count):
+                v = self.free.items[i]
+                self.diagonal[i] = (
+                    self.model.curvature(v) + self.penalty.lam * self.penalty.l2[v]
+                    + JITTER * self.model.scale
+                )
+        memset(self.direction, 0, count * sizeof(double))
+        memset(self.search, 0, count * sizeof(double))
+        for iteration in range(1000):
+            self.precondition()
+            previous, energy = energy, blas.dot(count, self.residual, self.eased)
+            t = energy / previous if iteration else 0
+            for i in range(count):
+                self.search[i] = self.eased[i] + t * self.search[i]
+            self.multiply()
+            bend = blas.dot(count, self.search, self.product)
+            if not (bend > 0 and energy > 0):
+                break
+            blas.axpy(count, energy / bend, self.search, self.direction)
+            blas.axpy(count, -energy / bend, self.product, self.residual)
+            self.support.rent += cost if iteration else 0
+            tick(watch, cost)
+            if largest(self.residual, count) <= target or iteration * cost > price + 10 * cost:
+                break
+        return 0
+
+    cdef void precondition(self) noexcept nogil:
+        cdef Py_ssize_t i
+        if self.support.factored:
+            memcpy(self.eased, self.residual, self.free.count * sizeof(double))
+            cholesky.solve(&self.support.factor, self.eased)
+        else:
+            for i in range(self.free.count):
+                self.eased[i] = self.residual[i] / self.diagonal[i]
+
+    cdef void multiply(self) noexcept nogil:
+        """product = (the Hessian of model and penalty) search."""
+        cdef Py_ssize_t i, v, width, at = 0
+        cdef double size, bend, along, jitter = JITTER * self.model.scale
+        self.model.multiply(self.free.items, self.free.count, self.search, self.product)
+        for i in range(self.free.count):
+            bend = self.penalty.lam * self.penalty.l2[self.free.items[i]] + jitter
+            self.product[i] += bend * self.search[i]
+        while self.penalty.has_groups and at < self.free.count:
+            v = self.free.items[at]
+            width = self.penalty.width[v]
+            if width > 1 and self.penalty.has_kink(v):
+                size = length(self.start + at, width)
+                bend = self.penalty.lam * self.penalty.l1[v] / size
+                along = block_dot(self.start + at, self.search + at, width) / size**2
+                for i in range(at, at + width):
+                    self.product[i] += bend * (self.search[i] - along * self.start[i])
+            at += width
+
+    cdef Step line_search(self, double* b) noexcept nogil:
+        """Try the whole step, then halves of it. Without groups, it is safe up to the first stop."""
+        cdef Py_ssize_t v, attempt, at = 0
+        cdef double t = 1, first_stop = INFINITY
+        while at < self.free.count:
+            v = self.free.items[at]
+            first_stop = min(first_stop, self.penalty.reach(v, self.start + at, self.direction + at))
+            at += self.penalty.width[v]
+        for attempt in range(12):
+            self.go(b, t)
+            if (t <= first_stop and not self.penalty.has_groups) or self.rise(b) <= 0:
+                return SHORTENED if t < 1 else CLIPPED if first_stop <= 1 else WHOLE
+            if t > first_stop and (attempt > 2 or t / 2 < first_stop or first_stop < 1e-6):
+                t = first_stop
+            else:
+                t /= 2
+        self.go(b, 0)
+        return SHORTENED
+
+    cdef void go(self, double* b, double t) noexcept nogil:
+        """Move b, and the model with it, to a share t of the step."""
+        cdef Py_ssize_t i, v, at = 0
+        cdef double* moved = self.search
+        cdef double* change = self.product
+        while at < self.free.count:
+            v = self.free.items[at]
+            self.penalty.advance(v, self.start + at, self.direction + at, t, moved + at)
+            at += self.penalty.width[v]
+        for i in range(self.free.count):
+            v = self.free.items[i]
+            change[i], b[v] = moved[i] - b[v], moved[i]
+        self.model.move(self.free.items, self.free.count, change)
+        self.model.refresh(self.free.items, self.free.count)
+
+    cdef double rise(self, const double* b) noexcept nogil:
+        """The change in the objective since `start`. For a quadratic, the trapezium rule is exact."""
+        cdef Py_ssize_t i, v
+        cdef double total = 0
+        for i in range(self.free.count):
+            v = self.free.items[i]
+            total -= (b[v] - self.start[i]) * (self.start_slope[i] + self.model.slope[v]) / 2
+            if self.penalty.first[v] == v:
+                total += self.penalty.rise(v, self.start + i, b + v)
+        return total

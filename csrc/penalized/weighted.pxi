@@ -1,0 +1,203 @@
+# The quadratic model H = X'WX, held as the columns X and the rows' curvatures W.
+#
+# Invariant: `residual` is the model's weighted residual, so that a slope is one inner product.
+# With K classes, variable k (p + 1) + j is column j in class k, vectors over rows have K parts,
+# and each row's W is the K x K matrix diag(weight) - weight chance'.
+
+cdef enum:
+    PANEL = 256  # rows copied at a time for a matrix product
+
+
+cdef struct Curvature:
+    double* weight
+    double* chance  # NULL with one class
+
+
+@cython.final
+cdef class Weighted(Quadratic):
+    cdef Columns columns
+    cdef Py_ssize_t n, classes
+    cdef double* residual
+    cdef Curvature now, frozen
+    cdef double* image  # work space over rows and classes
+    cdef double* spare  # work space over rows, twice
+    cdef double* diagonal
+    cdef Py_ssize_t* diagonal_version
+
+    def __init__(self, Columns columns, Py_ssize_t classes):
+        cdef Py_ssize_t size = (columns.p + 1) * classes, cells = columns.n * classes
+        self.columns, self.n, self.classes = columns, columns.n, classes
+        self.slope, self.diagonal = self.doubles(size), self.doubles(size)
+        self.diagonal_version = self.indices(size)
+        self.residual, self.image = self.doubles(cells), self.doubles(cells)
+        self.spare = self.doubles(2 * self.n)
+        self.now.weight, self.frozen.weight = self.doubles(cells), self.doubles(cells)
+        if classes > 1:
+            self.now.chance, self.frozen.chance = self.doubles(cells), self.doubles(cells)
+        self.remembers, self.version = True, 1
+
+    cdef inline Column column(self, Py_ssize_t v) noexcept nogil:
+        return self.columns.table[v if self.classes == 1 else v % (self.columns.p + 1)]
+
+    cdef inline Py_ssize_t part(self, Py_ssize_t v) noexcept nogil:
+        """Where the variable's class starts in a vector over rows."""
+        return 0 if self.classes == 1 else v // (self.columns.p + 1) * self.n
+
+    cdef void refresh(self, const Py_ssize_t* variables, Py_ssize_t count) noexcept nogil:
+        cdef Py_ssize_t i, v
+        for i in range(count):
+            v = variables[i]
+            self.slope[v] = inner(self.column(v), self.residual + self.part(v))
+
+    cdef double curvature(self, Py_ssize_t v) noexcept nogil:
+        if self.diagonal_version[v] == self.version:
+            return self.diagonal[v]
+        cdef Column x = self.column(v)
+        cdef Column wx = weighted_by(x, self.now.weight + self.part(v), self.spare)
+        self.diagonal[v] = blas.dot(x.size, x.values, wx.values)
+        if self.classes > 1:
+            weighted_by(wx, self.now.chance + self.part(v), self.spare)
+            self.diagonal[v] = max(self.diagonal[v] - blas.dot(x.size, x.values, self.spare), 0.0)
+        self.diagonal_version[v] = self.version
+        return self.diagonal[v]
+
+    cdef void weighted_image(
+        self, const Py_ssize_t* variables, Py_ssize_t count, const double* d, Curvature w
+    ) noexcept nogil:
+        """image = W X d."""
+        cdef Py_ssize_t i, k, n = self.n
+        cdef double* image = self.image
+        cdef double* average = self.spare
+        memset(image, 0, n * self.classes * sizeof(double))
+        for i in range(count - 1, -1, -1):  # backwards, to end where the next pass starts
+            add_multiple(self.column(variables[i]), d[i], image + self.part(variables[i]))
+        if self.classes > 1:
+            memset(average, 0, n * sizeof(double))
+            for k in range(self.classes):
+                for i in range(n):
+                    average[i] += w.chance[i + k * n] * image[i + k * n]
+            for k in range(self.classes):
+                blas.axpy(n, -1, average, image + k * n)
+        for i in range(n * self.classes):
+            image[i] *= w.weight[i]
+
+    cdef void move(
+        self, const Py_ssize_t* variables, Py_ssize_t count, const double* step
+    ) noexcept nogil:
+        if count != 1:
+            self.weighted_image(variables, count, step, self.now)
+            blas.axpy(self.n * self.classes, -1, self.image, self.residual)
+            return
+        # One sparse column must not cost a pass over all rows.
+        cdef Py_ssize_t k, at = self.part(variables[0])
+        cdef Column wx = weighted_by(self.column(variables[0]), self.now.weight + at, self.spare)
+        add_multiple(wx, -step[0], self.residual + at)
+        for k in range(self.classes if self.classes > 1 else 0):
+            at = k * self.n
+            add_multiple(
+                weighted_by(wx, self.now.chance + at, self.spare + self.n),
+                step[0], self.residual + at,
+            )
+
+    cdef void multiply(
+        self, const Py_ssize_t* variables, Py_ssize_t count, const double* d, double* product
+    ) noexcept nogil:
+        cdef Py_ssize_t i
+        self.weighted_image(variables, count, d, self.now)
+        for i in range(count):
+            product[i] = inner(self.column(variables[i]), self.image + self.part(variables[i]))
+
+    cdef void freeze(self) noexcept nogil:
+        memcpy(self.frozen.weight, self.now.weight, self.n * self.classes * sizeof(double))
+        if self.classes > 1:
+            memcpy(self.frozen.chance, self.now.chance, self.n * self.classes * sizeof(double))
+
+    cdef int entries(
+        self, const Py_ssize_t* variables, Py_ssize_t start, Py_ssize_t count,
+        double* out, Py_ssize_t stride, Watch* watch,
+    ) except -1 nogil:
+        if self.columns.dense and count - start > 3:
+            return self.entries_by_panels(variables, start, count, out, stride, 0, self.n, watch)
+        cdef Py_ssize_t i, j
+        cdef double one = 1, cost = self.product_cost(variables, count)
+        for i in range(start, count):
+            self.weighted_image(variables + i, 1, &one, self.frozen)
+            for j in range(i + 1):
+                out[i + j * stride] = inner(
+                    self.column(variables[j]), self.image + self.part(variables[j])
+                )
+            tick(watch, cost)
+        return 0
+
+    cdef int entries_by_panels(
+        self, const Py_ssize_t* variables, Py_ssize_t start, Py_ssize_t count, double* out,
+        Py_ssize_t stride, Py_ssize_t first_row, Py_ssize_t last_row, Watch* watch,
+    ) except -1 nogil:
+        """`entries` for dense columns, summed over a range of rows by matrix products."""
+        cdef Py_ssize_t i, j
+        for j in range(count):
+            for i in range(max(j, start), count):
+                out[i + j * stride] = 0
+        self.add_panels(variables, start, count, out, stride, first_row, last_row, False, watch)
+        if self.classes > 1:
+            for j in range(count):
+                for i in range(max(j, start), count):
+                    if self.part(variables[i]) != self.part(variables[j]):
+                        out[i + j * stride] = 0
+            self.add_panels(variables, start, count, out, stride, first_row, last_row, True, watch)
+        return 0
+
+    cdef int add_panels(
+        self, const Py_ssize_t* variables, Py_ssize_t start, Py_ssize_t count, double* out,
+        Py_ssize_t stride, Py_ssize_t row, Py_ssize_t last_row, bint across_classes, Watch* watch,
+    ) except -1 nogil:
+        """Add Z'Z for Z = sqrt(weight) X; across classes, subtract it for sqrt(weight chance) X."""
+        cdef Py_ssize_t i, j, k, height, new = count - start
+        cdef double sign = -1 if across_classes else 1
+        cdef double* root = <double*>malloc((self.classes + count) * PANEL * sizeof(double))
+        if root == NULL:
+            with gil:
+                raise MemoryError()
+        cdef double* panel = root + self.classes * PANEL
+        try:
+            while row < last_row:
+                height = min(<Py_ssize_t>PANEL, last_row - row)
+                for k in range(self.classes):
+                    for i in range(height):
+                        j = row + i + k * self.n
+                        root[i + k * PANEL] = sqrt(
+                            self.frozen.weight[j] * (self.frozen.chance[j] if across_classes else 1)
+                        )
+                for j in range(count):
+                    weighted_by(
+                        some_rows(self.column(variables[j]), row, row + height),
+                        root + self.part(variables[j]) // self.n * PANEL, panel + j * PANEL,
+                    )
+                if start:
+                    blas.gemm(
+                        b"T", b"N", new, start, height, sign, panel + start * PANEL, PANEL,
+                        panel, PANEL, 1, out + start, stride,
+                    )
+                blas.syrk(
+                    b"T", new, height, sign, panel + start * PANEL, PANEL,
+                    1, out + start + start * stride, stride,
+                )
+                row += height
+                tick(watch, <double>height * new * count)
+        finally:
+            free(root)
+        return 0
+
+    cdef double product_cost(self, const Py_ssize_t* variables, Py_ssize_t count) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef double cost = 3.0 * self.n * self.classes
+        if self.columns.dense:
+            return cost + 2.0 * self.n * count
+        for i in range(count):
+            cost += 8.0 * self.column(variables[i]).size + 20  # scattered reads are slower
+        return cost
+
+    cdef double row_cost(self, const Py_ssize_t* variables, Py_ssize_t count) noexcept nogil:
+        if self.columns.dense:
+            return 0.1 * self.n * count * min(self.classes, <Py_ssize_t>2)
+        return self.product_cost(variables, count) / 2

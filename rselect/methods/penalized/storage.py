@@ -1,0 +1,145 @@
+"""The form in which the kernel sees a design: cross-products, dense columns or sparse ones."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from rselect._kernels import penalized as kernel
+from rselect.design.design import Design
+from rselect.design.moments import Moments
+from rselect.design.spread import centre_full_columns, column_spread
+from rselect.memory import require_memory
+from rselect.methods.scaling import CONSTANT, is_tall
+from rselect.parallel import Mapper, poll, slices
+from rselect.types import Floats, Matrix
+
+#: The cross-products of more sparse columns than this would be far larger than the data.
+MOST_SPARSE_PRODUCTS = 2000
+
+#: With fewer cells than this, X stays in the cache and a sketch of it saves nothing.
+FEWEST_FOR_SKETCH = 100_000
+
+
+def uses_moments(design: Design) -> bool:
+    """Whether the cross-products stand in for the rows."""
+    small = not design.is_sparse or design.p <= MOST_SPARSE_PRODUCTS
+    return design.family.name == "gaussian" and is_tall(design) and small
+
+
+class Storage(ABC):
+    """The kernel's columns are (x - centre) / scale, with a weighted mean square of 1."""
+
+    #: The kernel's variables for each class: the columns, and an intercept if it fits one.
+    width: int
+    #: The part of the intercept that the kernel does not fit.
+    base: float = 0.0
+    null_deviance: float
+    #: About how many operations one pass over the rows takes.
+    work: float = 0.0
+
+    def measure(self, mean: Floats, deviation: Floats, centre: Floats) -> None:
+        """Set the scales. As in glmnet, a constant column is left out even with no intercept."""
+        self.deviation, self.centre = deviation, centre
+        self.varies = deviation > CONSTANT * np.abs(mean)
+        self.scale = np.where(self.varies, np.hypot(deviation, mean - centre), 1.0)
+
+    @abstractmethod
+    def loss(self, run: Mapper) -> kernel.Loss:
+        """A new loss for the kernel to minimise."""
+
+    def null_point(self) -> Floats:
+        """The kernel's variables at the model with no columns."""
+        return np.zeros(self.width)
+
+
+class MomentStorage(Storage):
+    """Tall Gaussian data, which is never read again."""
+
+    def __init__(self, design: Design, moments: Moments) -> None:
+        self.products, self.total = moments.products(design.intercept), moments.total
+        mean = moments.mean[:-1]
+        deviation = np.sqrt(np.abs(moments.scatter.diagonal()[:-1]) / moments.total)
+        self.measure(mean, deviation, mean * design.intercept)
+        self.width, self.null_deviance = design.p, float(self.products[-1, -1])
+        self.base = float(moments.mean[-1]) * design.intercept
+
+    def loss(self, run: Mapper) -> kernel.Loss:
+        """Least squares from the cross-products."""
+        return kernel.MomentLoss(np.ascontiguousarray(self.products), self.total, self.scale)
+
+
+class RowStorage(Storage):
+    """Any family, from the rows."""
+
+    def __init__(self, design: Design, x: Matrix) -> None:
+        self.design, self.width, self.null_deviance = design, design.p + 1, design.null_deviance
+        self.y, self.offset = design.y, design.offset
+        self.classes = 1 if design.y.ndim == 1 else design.y.shape[1]
+        self.intercept = np.zeros(self.classes)
+        if design.intercept:
+            self.intercept += design.family.null_intercept(
+                design.y, design.row_weights, self.offset
+            )
+        if design.family.name == "gaussian":  # a large mean must not cost the residuals digits
+            self.base = float(self.intercept[0])
+            self.y, self.offset, self.intercept = design.target - self.base, None, np.zeros(1)
+        self.sketch = None
+        self.explicit, self.pieces = False, 1
+        self.columns = self._dense(x) if isinstance(x, np.ndarray) else self._sparse(x)
+
+    def _dense(self, x: Floats) -> kernel.Columns:
+        design, (n, p) = self.design, x.shape
+        # Most columns of a tall matrix end up in the model, so all are copied at once. A wide
+        # one is sketched for screening, and only the columns that pass are copied.
+        copy = None
+        if n > p and design.intercept:
+            require_memory(x.size, "A standardized copy of the columns")
+            copy = np.empty(x.shape, order="F")
+        elif x.size >= FEWEST_FOR_SKETCH:
+            copy = np.empty(x.shape, np.int8, order="F")
+        mean, deviation, unit = column_spread(x, design.weights, copy)
+        self.measure(mean, deviation, mean * design.intercept)
+
+        variables = self.width * self.classes
+        self.explicit = design.family.name != "gaussian" and design.n >= 16 * variables
+        if self.explicit:
+            self.pieces = len(slices(n, min(n * (p + 30) / 1e6, n / (10 * variables), 8)))
+            self.work = x.size * (self.pieces > 1)
+        if copy is not None and copy.dtype != np.int8:
+            return kernel.DenseColumns(copy)
+        if copy is not None:
+            self.sketch = (copy, (mean - self.centre) / self.scale, unit / self.scale)
+        return kernel.DenseColumns(x, self.centre, self.scale)
+
+    def _sparse(self, x: Matrix) -> kernel.Columns:
+        design = self.design
+        mean, deviation, _ = column_spread(x, design.weights)
+        centre = np.zeros(design.p)
+        if design.intercept:
+            x, centre = centre_full_columns(x, design.row_weights)
+        self.measure(mean, deviation, centre)
+        values = x.data / np.repeat(self.scale, np.diff(x.indptr))
+        rows, starts = x.indices.astype(np.int32, copy=False), x.indptr.astype(np.intp)
+        return kernel.SparseColumns(values, rows, starts, x.shape[0])
+
+    def loss(self, run: Mapper) -> kernel.Loss:
+        """The family's loss on these columns."""
+        design = self.design
+        return kernel.RowLoss(
+            self.columns,
+            design.family.name,
+            self.y.T.ravel(),
+            design.row_weights / design.total_weight,
+            None if self.offset is None else self.offset.ravel(),
+            self.sketch,
+            self.explicit,
+            self.pieces,
+            run,
+            poll,
+        )
+
+    def null_point(self) -> Floats:
+        """Zeros, but for each class's intercept."""
+        point = np.zeros((self.classes, self.width))
+        point[:, -1] = self.intercept
+        return point.ravel()
