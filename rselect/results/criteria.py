@@ -71,6 +71,13 @@ class Criterion:
     #: What each parameter costs, for the criteria that R's ``step`` can express.
     penalty: Callable[[Design], float] | None = None
 
+    def __reduce__(self) -> tuple[Callable[[str], "Criterion"], tuple[str]]:
+        return _with_label, (self.label,)  # its functions cannot be pickled
+
+
+def _with_label(label: str) -> Criterion:
+    return next(criterion for criterion in CRITERIA.values() if criterion.label == label)
+
 
 def _information(label: str, penalty: Callable[[Design], float]) -> Criterion:
     return Criterion(
