@@ -13,6 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 import rselect as rs
+from rselect.design.arrays import per_row
 from rselect.errors import RselectError
 from rselect.formula import FormulaSchema
 from rselect.formula.parser import parse_formula
@@ -36,21 +37,22 @@ class _Adapter(SelectorMixin, BaseEstimator, ABC):
         """Choose and fit a model."""
         return self._learn(X, y)
 
-    def _learn(self, x: Any, y: Any, **shared: Any) -> Self:
+    def _learn(self, x: Any, y: Any, weights: Any = None) -> Self:
         if self._takes_as_is(x):
             validate_data(self, x, y, skip_check_array=True)
             check_consistent_length(x, y)
             y = column_or_1d(y, warn=True)
         else:
             x, y = validate_data(self, x, y, ensure_min_samples=2, **self._array_checks())
-        x, y = self._named(x), self._response(y)
-        self.fit_ = self._fit(*self._arguments(x, y), **shared)
+        weights = per_row(weights, "sample_weight", len(y))
+        x, y = self._named(x), self._response(y, weights)
+        self.fit_ = self._fit(*self._arguments(x, y), weights=weights)
         coefficients = self.fit_.coefficients
         self.coef_ = coefficients.over(np.arange(self.fit_.design.p))[0].T
         self.intercept_ = coefficients.intercepts[0]
         return self
 
-    def _response(self, y: Any) -> Any:
+    def _response(self, y: Any, weights: Floats | None) -> Any:
         return y.astype(float) if y.dtype.kind in "bO" else y
 
     def _takes_as_is(self, x: Any) -> bool:
@@ -149,7 +151,7 @@ class _Penalized(_Adapter):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Choose lambda, unless it was given, and fit."""
-        return self._learn(X, y, weights=sample_weight)
+        return self._learn(X, y, sample_weight)
 
     def _fit(self, source: Any, data: Any, **shared: Any) -> Fit:
         options = {"l1_ratio": self.l1_ratio, "standardize": self.standardize, "keep": self.keep}
@@ -219,19 +221,20 @@ class PenalizedClassifier(ClassifierMixin, _Penalized):
     array([1, 0])
     """
 
-    def _response(self, y: Any) -> Any:
+    def _response(self, y: Any, weights: Floats | None) -> Any:
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise RselectError("y has only one class, so there is nothing to fit.")
+        counted = codes if weights is None else codes[weights > 0]
+        if len(np.unique(counted)) == 1:
+            raise RselectError("y has only one class of non-zero weight: there is nothing to fit.")
         return codes
 
     def _fit(self, source: Any, data: Any, **shared: Any) -> Fit:
         family = "binomial" if len(self.classes_) == 2 else "multinomial"
         return super()._fit(source, data, family=family, **shared)
 
-    def _learn(self, x: Any, y: Any, **shared: Any) -> Self:
-        super()._learn(x, y, **shared)
+    def _learn(self, x: Any, y: Any, weights: Any = None) -> Self:
+        super()._learn(x, y, weights)
         self.coef_, self.intercept_ = np.atleast_2d(self.coef_), np.atleast_1d(self.intercept_)
         return self
 

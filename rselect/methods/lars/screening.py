@@ -53,9 +53,8 @@ class Screen:
             products = (weighted @ design.x) * self.per_length
             products -= np.outer(weighted.sum(axis=1), scaling.centre * self.per_length)
         else:
-            x, single = self.standardized, (weighted / root_total).astype(np.float32).T
-            by_row = x.flags.c_contiguous
-            products = sgemm(1.0, x.T if by_row else x, single, trans_a=not by_row).T
+            single = (weighted / root_total).astype(np.float32).T
+            products = sgemm(1.0, self.standardized, single, trans_a=True).T
             if not design.intercept:
                 products *= scaling.deviation * self.per_length * root_total
                 products += np.outer(weighted.sum(axis=1), scaling.mean * self.per_length)
