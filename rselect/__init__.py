@@ -9,6 +9,7 @@ from rselect.methods.penalized import elastic_net, lasso, ridge
 from rselect.methods.regression import glm, lm
 from rselect.methods.significant import significant
 from rselect.methods.stepwise import stepwise
+from rselect.methods.subsets import best_subset, subsets
 from rselect.procedures.bias_variance import BiasVariance, bias_variance
 from rselect.procedures.compare import compare
 from rselect.procedures.comparison import Comparison
@@ -29,6 +30,7 @@ __all__ = [
     "RselectError",
     "RselectWarning",
     "Stability",
+    "best_subset",
     "bias_variance",
     "compare",
     "datasets",
@@ -45,4 +47,5 @@ __all__ = [
     "significant",
     "stability",
     "stepwise",
+    "subsets",
 ]

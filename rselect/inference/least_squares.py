@@ -120,7 +120,9 @@ class LeastSquares:
         first, size = int(self.intercept), len(self.independent)
         whitener = np.zeros((self.rank, self.rank))
         if size:
-            whitener[first:, first:] = lapack.dtrtri(self.problem.matrix[:size, self.independent])[0]
+            whitener[first:, first:] = lapack.dtrtri(self.problem.matrix[:size, self.independent])[
+                0
+            ]
         if self.intercept:
             whitener[0] = -self.problem.centre[self.independent] @ whitener[1:]
             whitener[0, 0] = self.total_weight**-0.5
