@@ -5,8 +5,9 @@
 ``terms``                   the tree to terms
 ``tables``, ``columns``     the user's data to ``vectors``; ``diagnosis`` spots misread files
 ``evaluator``               a variable's value, by ``operators`` and by ``calls`` of ``functions``
-``coding``, ``matrix``      terms and values to columns
-``frames``                  all of that on training data, giving a ``schema``
+``coding``                  which columns each term has, and their names
+``matrix``, ``products``    those columns: plain numbers copied, the rest built by formulaic
+``builder``, ``frames``     all of that on training data, giving a ``schema``
 ``encoding``                that schema on new data
 ==========================  ===============================================================
 """

@@ -8,13 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from rselect.errors import RselectError
 from rselect.formula.syntax import Node
 from rselect.formula.terms import Terms
 from rselect.formula.vectors import Vector, label_of
-from rselect.types import Floats
 
 #: Past this, polynomial contrasts cannot be computed accurately; R has the same limit.
 MAX_ORDERED_LEVELS = 95
@@ -64,19 +61,6 @@ def width_of(parts: tuple[Part, ...]) -> int:
 def stored_per_row(parts: tuple[Part, ...]) -> int:
     """How many of a term's columns can be non-zero in one row."""
     return math.prod(part.width for part in parts if part.coding not in INDICATORS)
-
-
-@functools.lru_cache(maxsize=16)
-def contrast_matrix(coding: str, n_levels: int) -> Floats:
-    """A row of contrasts for each level."""
-    from formulaic.transforms.contrasts import HelmertContrasts, PolyContrasts, SumContrasts
-
-    kinds = {
-        "contr.poly": PolyContrasts,
-        "contr.sum": SumContrasts,
-        "contr.helmert": HelmertContrasts,
-    }
-    return np.array(kinds[coding]().get_coding_matrix(list(range(n_levels))), dtype=np.float64)
 
 
 def code_terms(

@@ -131,7 +131,8 @@ def model_matrix(
     parsed = parse_formula(formula)
     frame = _from_formula(formula, parsed, data, weights, None, context)
     names = list(frame.schema.names)
-    table = pd.DataFrame(frame.x, index=frame.rows.index, columns=names, copy=False)
+    x = np.add(frame.x, 0.0, out=frame.x)  # or an indicator times -2 would print as -0.0
+    table = pd.DataFrame(x, index=frame.rows.index, columns=names, copy=False)
     if frame.schema.intercept:
         table.insert(0, INTERCEPT, 1.0)
     return table

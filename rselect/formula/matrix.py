@@ -1,11 +1,8 @@
-"""Filling the model matrix.
+"""Filling the model matrix: plain numbers are copied in, and ``products`` builds the rest.
 
-A term's columns are the row-by-row products of its parts' columns. Indicators are never
-multiplied out: in each row they only say where the product of the other parts goes. So the work
-is one write for each number that is not zero, and the same entries make a sparse matrix.
+That module loads formulaic, so it is imported only once a formula needs it.
 """
 
-import functools
 import itertools
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -13,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rselect.errors import RselectError
-from rselect.formula.coding import INDICATORS, Part, contrast_matrix, stored_per_row, width_of
+from rselect.formula.coding import Part, stored_per_row, width_of
 from rselect.formula.tables import Block
 from rselect.formula.vectors import Vector, numbers_in
 from rselect.memory import require_memory
@@ -67,19 +64,29 @@ def _dense(
         x = np.empty(shape, order="C" if by_rows else "F")
         _copy(plain, x)
         return x
-    x = np.zeros(shape, order="F")
+    x = np.empty(shape, order="F")
     _copy(plain, x)
-    flat, rows = x.reshape(-1, order="F"), np.arange(n_rows)
+    others = []
     for start, parts in terms:
-        places, shifts, numbers = _entries(parts, values)
-        if places is None:
-            x[:, start : start + len(shifts)] = numbers
-            continue
-        places *= n_rows
-        places += rows
-        for shift, column in zip(shifts, numbers.T, strict=True):
-            flat[(start + shift) * n_rows :][places] = column
+        if len(parts) == 1 and parts[0].coding == "numbers":  # such as log(x) or poly(x, 3)
+            numbers = numbers_in(values[parts[0].variable])
+            x[:, start : start + parts[0].width] = numbers.reshape(n_rows, parts[0].width)
+        else:
+            others.append((start, parts))
+    if others:
+        _fill_products(x, others, values)
     return x
+
+
+def _fill_products(x: Floats, terms: Sequence[Placed], values: Mapping[int, Vector]) -> None:
+    """Write the columns of factors and interactions into their places."""
+    from rselect.formula import products
+
+    placed = np.concatenate([np.arange(start, start + width_of(parts)) for start, parts in terms])
+    batch_cells = min(len(x), products.batch_rows(len(placed))) * len(placed)
+    require_memory(x.size + 2 * batch_cells, "Building the model matrix", ADVICE)
+    for rows, built in products.dense_batches([parts for _, parts in terms], values, len(x)):
+        _copy(Plain(Block(built, np.arange(len(placed))), placed), x[rows])
 
 
 def _sparse(
@@ -88,24 +95,21 @@ def _sparse(
     """The matrix as a ``csc_array``."""
     import scipy.sparse
 
+    from rselect.formula import products
+
     n_rows, n_plain = shape[0], len(plain.placed)
     per_row = n_plain + sum(stored_per_row(parts) for _, parts in terms)
-    require_memory(5 * n_rows * per_row + 4 * shape[1], "The sparse model matrix", ADVICE)
-    stored = np.empty((n_rows, per_row))
-    columns = np.empty((n_rows, per_row), dtype=np.intp)
-    _copy(plain._replace(placed=np.arange(n_plain)), stored)
-    columns[:, :n_plain] = plain.placed
-    first = n_plain
-    for start, parts in terms:
-        places, shifts, numbers = _entries(parts, values)
-        span = slice(first, first := first + len(shifts))
-        stored[:, span] = numbers
-        columns[:, span] = np.add(shifts, start if places is None else start + places[:, None])
-    index_type = scipy.sparse.get_index_dtype(maxval=max(stored.size, *shape))
-    row_starts = np.arange(n_rows + 1, dtype=index_type) * per_row
-    entries = (stored.ravel(), columns.ravel().astype(index_type), row_starts)
-    x = scipy.sparse.csr_array(entries, shape=shape).tocsc()
-    x.eliminate_zeros()
+    require_memory(5 * n_rows * per_row + 6 * shape[1], "The sparse model matrix", ADVICE)
+    copied = np.empty((n_rows, n_plain), order="F")
+    _copy(plain._replace(placed=np.arange(n_plain)), copied)
+    built, places = products.sparse_columns([parts for _, parts in terms], values)
+    if np.isinf(built.data).any():
+        raise FloatingPointError  # SciPy's products do not report it themselves
+    starts = (start for start, _ in terms)
+    placed = np.concatenate([plain.placed, *map(np.add, starts, places)])
+    x = scipy.sparse.hstack([scipy.sparse.csc_array(copied), built], format="csc")
+    x = scipy.sparse.csc_array(x[:, placed.argsort()])
+    x.sort_indices()
     return x
 
 
@@ -125,42 +129,3 @@ def _copy(plain: Plain, x: Floats) -> None:
             run.T.take(rows, axis=1, out=target.T, mode="clip")
         else:
             target[...] = run[rows]
-
-
-def _entries(
-    parts: tuple[Part, ...], values: Mapping[int, Vector]
-) -> tuple[Ints | None, list[int], Floats]:
-    """A term as ``places, shifts, numbers``.
-
-    Row i has ``numbers[i, j]`` in the term's column ``places[i] + shifts[j]``, and is otherwise
-    zero. ``places`` is None if the term has no indicators.
-    """
-    places: Ints | None = None
-    shifts, stride = [0], 1
-    blocks = []
-    for part in parts:
-        vector = values[part.variable]
-        if part.coding in INDICATORS:
-            baseline = len(part.levels) - part.width
-            place = (np.maximum(np.arange(len(part.levels)) - baseline, 0) * stride).take(
-                vector.data
-            )
-            places = place if places is None else places + place
-            blocks.append((vector.data >= baseline)[:, None])
-        else:
-            shifts = [k * stride + shift for k in range(part.width) for shift in shifts]
-            blocks.append(_numbers(part, vector))
-        stride *= part.width
-    return places, shifts, functools.reduce(_row_products, blocks).astype(np.float64, copy=False)
-
-
-def _numbers(part: Part, vector: Vector) -> Floats:
-    if part.coding == "numbers":
-        return numbers_in(vector).reshape(len(vector), part.width)
-    return contrast_matrix(part.coding, len(part.levels)).T.take(vector.data, axis=1).T
-
-
-def _row_products(left: Floats, right: Floats) -> Floats:
-    """Each column on the left times each on the right, the left varying fastest."""
-    products = right.T[:, None, :] * left.T[None, :, :]
-    return products.reshape(left.shape[1] * right.shape[1], len(left)).T

@@ -54,7 +54,7 @@ class Vector:
             return self.data < 0
         return np.isnan(self.data) if self.data.ndim == 1 else np.isnan(self.data).any(axis=1)
 
-    def take(self, rows: Ints | None) -> "Vector":
+    def take(self, rows: Ints | slice | None) -> "Vector":
         """These rows; all, given None."""
         return self if rows is None else self.holding(self.data[rows], self.levels)
 
