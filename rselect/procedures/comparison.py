@@ -76,7 +76,11 @@ class Comparison(Result):
         True
         """
         headings = ["Measure", "SE", "From best", "Paired SE", "Size"]
-        table = Table(self.table, headings=dict(zip(self.table.columns, headings, strict=True)))
+        named = dict(zip(self.table.columns, headings, strict=True))
+        table, least_error = Table(self.table, headings=named), self.table["se"].min()
+        if 1e-6 < least_error < 1e6:  # the scores and their differences share its three digits
+            decimals = max(2 - int(np.floor(np.log10(least_error))), 0)
+            table = replace(table, decimals=dict.fromkeys(named, decimals) | {"size": 1})
         facts = Facts([*self.facts, ("Measure", self.label), ("Best", str(self.best))])
         note = Note("All were scored on the same rows, so judge a difference by its paired SE.")
         return Summary("Comparison of procedures", [facts, table, note])

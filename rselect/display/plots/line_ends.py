@@ -50,7 +50,7 @@ def label_line_ends(ax: Axes, ends: Floats, names: Sequence[str], colours: Seque
     for number, (name, colour) in enumerate(zip(names, colours, strict=True)):
         leader = {"arrowstyle": "-", "color": colour, "linewidth": 0.6, "relpos": (0, 0.5)}
         label = EndLabel(
-            short(name),
+            short(name, 38),
             tuple(ends[number]),
             (1, 0.5),
             textcoords="axes fraction",

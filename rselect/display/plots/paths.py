@@ -116,7 +116,7 @@ def _line_names(path: Path, lines: Ints) -> list[str]:
         return [names[column] for column in columns[lines]]
     levels = path.design.levels or ()
     places = (divmod(line, len(columns)) for line in lines)
-    return [f"{short(names[columns[j]], 16)}: {short(levels[k], 10)}" for k, j in places]
+    return [f"{short(names[columns[j]], 18)}: {short(levels[k], 18)}" for k, j in places]
 
 
 def _grey_lines(ax: Axes, along: Floats, slopes: Floats) -> None:
@@ -162,9 +162,11 @@ def score(name: str, path: Path, x: str | None, ax: Axes) -> None:
             along[rows], table["df"][rows], color=GREY, linestyle=":", label="Cp = coefficients"
         )
     if name == "cp" and np.nanmax(values) > 50 * max(np.nanmin(values), 1):
-        ax.set_yscale("symlog", linthresh=10)  # or the null model would flatten all the others
-        ax.yaxis.set_major_locator(SymmetricalLogLocator(linthresh=10, base=10, subs=(1, 2, 5)))
-        ax.yaxis.set_major_formatter("{x:,g}")
+        # Or the null model would flatten all the others.
+        linear = 1 if np.nanmin(values) >= 1 else 10
+        ax.set_yscale("symlog", linthresh=linear)
+        ax.yaxis.set_major_locator(SymmetricalLogLocator(None, (1, 2, 5), linear, 10))
+        ax.yaxis.set_major_formatter("{x:,.10g}")
     if name in CRITERIA:
         best = best_row(values, table["df"].to_numpy(), CRITERIA[name].larger_is_better)
         words = f"Best: {values[best]:.5g}, at size {table['size'][best]:,}"
