@@ -123,10 +123,12 @@ class NarwhalsTable(Table):
 
     def __init__(self, frame: Any) -> None:
         self.frame = frame
-        schema = frame.schema
-        self.names = list(schema)
+        self.names = frame.columns
         self.n_rows = len(frame)
-        self.numeric = np.array([dtype.is_numeric() for dtype in schema.values()], dtype=bool)
+        types = _type_keys(frame)
+        examples = dict(zip(types, self.names, strict=True))
+        is_numeric = {key: frame[name].dtype.is_numeric() for key, name in examples.items()}
+        self.numeric = np.fromiter(map(is_numeric.__getitem__, types), bool, len(types))
 
     def column(self, position: int) -> Vector:
         """One column."""
@@ -136,10 +138,22 @@ class NarwhalsTable(Table):
     def matrix(self, positions: Ints | None) -> Floats:
         """These numeric columns, or all the columns."""
         frame = self.frame if positions is None else self.frame[:, positions.tolist()]
-        matrix = frame.to_numpy()
+        if frame.implementation.is_pyarrow():  # narwhals would transpose it, at twice the cost
+            matrix = np.array([column.to_numpy() for column in frame.to_native().columns]).T
+        else:
+            matrix = frame.to_numpy()
         if matrix.dtype.kind not in "fiu":  # decimals
             matrix = np.array([read_series(column, "").data for column in frame.iter_columns()]).T
         return matrix.astype(np.float64, copy=False)
+
+
+def _type_keys(frame: Any) -> list[Any]:
+    """A key for each column's type. Translating 20,000 types one by one would take too long."""
+    if frame.implementation.is_polars():
+        return list(map(type, frame.to_native().dtypes))
+    if frame.implementation.is_pyarrow():
+        return [dtype.id for dtype in frame.to_native().schema.types]
+    return list(map(type, frame.schema.values()))
 
 
 def is_table(data: Any) -> bool:
