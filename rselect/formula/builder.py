@@ -11,10 +11,7 @@ from rselect.formula import diagnosis, matrix, variables, vectors
 from rselect.formula.calls import learn
 from rselect.formula.coding import Part, code_terms, width_of
 from rselect.formula.evaluator import Evaluator
-from rselect.formula.response import (
-    as_response,
-    read_per_row,
-)
+from rselect.formula.response import as_response, read_per_row
 from rselect.formula.schema import FormulaSchema
 from rselect.formula.syntax import Node, name_node
 from rselect.formula.tables import Table

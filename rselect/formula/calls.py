@@ -90,6 +90,13 @@ class Call:
         self.flat(vector)
         return self.numbers(vector).ravel()
 
+    def present(self, values: Floats) -> Floats:
+        """The values that a basis or breaks are learned from: those not missing, all finite."""
+        present = values[~np.isnan(values)]
+        if not len(present) or np.isinf(present).any():
+            self.fail("some values are infinite, or all are missing.")
+        return present
+
     def flat(self, vector: Vector) -> Vector:
         """An argument that must be one column."""
         if vector.data.ndim == 1:

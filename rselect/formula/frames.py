@@ -14,11 +14,7 @@ from rselect.formula.calls import State
 from rselect.formula.columns import read_vector
 from rselect.formula.evaluator import Evaluator
 from rselect.formula.parser import Formula, parse_formula
-from rselect.formula.response import (
-    check_alignment,
-    check_length,
-    label_of_array,
-)
+from rselect.formula.response import check_alignment, check_length, label_of_array
 from rselect.formula.syntax import name_node
 from rselect.formula.tables import read_table
 from rselect.formula.terms import expand

@@ -106,6 +106,22 @@ def test_dot_leaves_out_a_column_named_like_the_responses_function(d):
         assert formula_frame("scale(y) ~ .", d[["y", "x"]].assign(scale=d.k)).schema.names == ["x"]
 
 
+def test_unclass_gives_a_factors_codes_and_unique_drops_tied_breaks():
+    dose = pd.Categorical(["20", "5", "20", "10"], ["5", "10", "20"], ordered=True)
+    data = {"dose": dose, "x": [1, 1, 1, 5]}
+    x = model_matrix("~ unclass(dose) + cut(x, unique(quantile(x)), include.lowest = TRUE)", data)
+    assert x.columns[2].endswith("(2,5]")
+    assert_array_equal(x, [[1, 3, 0], [1, 1, 0], [1, 3, 0], [1, 2, 1]])
+
+
+@pytest.mark.parametrize(
+    ("term", "advice"), [("s(x, 4)", "ns(x, df)"), ("lag(x)", "column"), ("Error(g)", "strata")]
+)
+def test_textbook_functions_that_are_absent_get_an_alternative(d, refused, term, advice):
+    with refused(advice):
+        model_matrix(f"y ~ {term}", d)
+
+
 def test_integers_never_overflow():
     data = {"n": np.array([100, 120], dtype=np.int8), "m": [2**62, 3]}
     x = model_matrix("~ 0 + I(n^2) + I(m * m) + n:m", data)

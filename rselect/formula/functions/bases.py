@@ -18,14 +18,6 @@ MAX_DEGREE = 50
 MAX_BASIS = 2000
 
 
-def _present(call: Call, values: Floats) -> Floats:
-    """The values that a basis is learned from."""
-    present = values[~np.isnan(values)]
-    if not len(present) or np.isinf(present).any():
-        call.fail("some values are infinite, or all are missing.")
-    return present
-
-
 def _numbered(matrix: Floats) -> Vector:
     return vectors.number(matrix, map(str, range(1, matrix.shape[1] + 1)))
 
@@ -45,7 +37,7 @@ def _scale(
         return call.column(option).copy()
 
     def measure() -> tuple[Floats, Floats]:
-        columns = [_present(call, column) for column in matrix.T]
+        columns = [call.present(column) for column in matrix.T]
         shift = choose(center, "center", 0.0, [c.mean(dtype=np.longdouble) for c in columns])
         shift = shift.astype(np.float64)
         squares = [
@@ -88,7 +80,7 @@ def _recurrence(call: Call, values: Floats, degree: int) -> tuple[float, float, 
     """The three-term recurrence of the orthogonal polynomials, on a scale that cannot overflow."""
     from formulaic.transforms import poly
 
-    present = _present(call, values)
+    present = call.present(values)
     if len(np.unique(present[:1000])) <= degree and len(np.unique(present)) <= degree:
         call.fail("the degree must be less than the number of distinct values.")
     centre, spread = float(present.mean()), float(np.ptp(present))
@@ -118,7 +110,7 @@ def _knots(
     call: Call, values: Floats, n_inner: int, knots: Vector | None, boundary: Vector | None
 ) -> tuple[Floats, Floats]:
     """The inner knots, by default at quantiles, and the two at the boundary."""
-    present = _present(call, values)
+    present = call.present(values)
     ends = (
         np.array([present.min(), present.max()])
         if boundary is None

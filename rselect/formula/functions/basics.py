@@ -153,6 +153,14 @@ def _as_numeric(call: Call, x: Vector) -> Vector:
     return vectors.number(np.trunc(values) if call.node.value == "as.integer" else values)
 
 
+@function("unclass")
+def _unclass(call: Call, x: Vector) -> Vector:
+    """A factor's codes from 1, the textbooks' way to give its levels linear scores."""
+    if x.kind in ("factor", "ordered"):
+        return vectors.number(x.by_level(range(1, len(x.levels) + 1)))
+    return x
+
+
 @function("as.character")
 def _as_character(call: Call, x: Vector) -> Vector:
     return vectors.as_text(call.flat(x))

@@ -63,9 +63,8 @@ def _factor(
         if len(set(map(vectors.label_of, wanted))) < len(wanted):
             call.fail("a level is given twice.")
         coded = vectors.recode(call.flat(x), wanted, None)
-    if (
-        exclude is not None or "exclude" in call.node.keywords
-    ):  # it replaces the default, which is NA
+    # Even as NULL, exclude replaces the default, which is NA.
+    if exclude is not None or "exclude" in call.node.keywords:
         unwanted = [] if exclude is None else vectors.as_factor(call.flat(exclude)).labels
         kept = tuple(level for level in coded.levels if vectors.label_of(level) not in unwanted)
         coded = vectors.recode(coded, kept, None)
@@ -182,9 +181,9 @@ def _cut(
 
 def _even_edges(call: Call, values: Floats, count: int) -> Floats:
     """Equal intervals over the range, the outer two widened by a thousandth of it."""
-    present = values[~np.isnan(values)]
-    if not len(present) or not np.isfinite(present).all() or np.ptp(present) == 0:
-        call.fail("the values must be finite, and not all equal.")
+    present = call.present(values)
+    if np.ptp(present) == 0:
+        call.fail("the values are all equal, so they cannot be cut.")
     edges = np.linspace(present.min(), present.max(), count + 1)
     edges[[0, -1]] += np.array([-1, 1]) * np.ptp(present) / 1000
     return edges

@@ -40,7 +40,7 @@ OF_ONE_COLUMN: dict[str, Callable[[Floats], Any]] = {
     "median": np.median,
     "var": _variance,
     "sd": lambda values: np.sqrt(_variance(values)),
-    "IQR": lambda values: np.ptp(np.quantile(values, [0.25, 0.75])),
+    "IQR": lambda values: np.ptp(quantiles(values, np.array([0.25, 0.75]))),
     "mad": _mad,
 }
 OF_ALL_ARGUMENTS: dict[str, Callable[[Floats], Any]] = {
@@ -167,6 +167,13 @@ def quantiles(values: Floats, shares: Floats) -> Floats:
     below, above = ordered[np.floor(place).astype(int) - 1], ordered[np.ceil(place).astype(int) - 1]
     weight = place - np.floor(place)
     return np.where(below == above, below, (1 - weight) * below + weight * above)
+
+
+@function("unique", summary=True)
+def _unique(call: Call, x: Vector) -> Vector:
+    """Distinct numbers in order of appearance, as in ``cut(x, unique(quantile(x)))``."""
+    values = call.column(x)
+    return vectors.number(values[np.sort(np.unique(values, return_index=True)[1])])
 
 
 @function("length", summary=True)

@@ -35,6 +35,22 @@ R_SPELLING = {
     "Q": "the name in backticks",
     "Treatment": "relevel(factor(x), ref = '...')",
 }
+#: What to do in place of functions that R's textbooks use.
+ALTERNATIVES = {
+    **dict.fromkeys(["s", "lo", "te"], "Smoothers are not fitted. For a spline write ns(x, df)."),
+    "Error": "Error strata are not fitted. For fixed blocks, add the factor as a term.",
+    "paste": "To combine factors write interaction(a, b).",
+    "reorder": "To choose the baseline write relevel(f, ref = '...').",
+    "findInterval": "Write cut(x, breaks, right = FALSE).",
+    **dict.fromkeys(
+        ["contr.treatment", "contr.sum", "contr.helmert", "contr.poly"],
+        "Name the contrasts alone, as in C(f, contr.sum). For a baseline use relevel().",
+    ),
+    **dict.fromkeys(
+        ["lag", "diff", "rank", "cumsum", "ave", "rev", "sort"],
+        "A row's value would depend on the other rows, so compute it as a column of the data.",
+    ),
+}
 
 
 def call_own(call: Call, own: Callable[..., Any], arguments: list[Vector | None]) -> Vector:
@@ -72,6 +88,8 @@ def unknown_function(name: str, context: Mapping[str, Any]) -> str:
     if last in R_SPELLING or (is_python and in_r in FUNCTIONS):
         spelling = R_SPELLING.get(last, f"{in_r}(x)")
         return f"{name} is not known, because formulas are R and not Python. Write {spelling}."
+    if name in ALTERNATIVES:
+        return f"there is no function {name!r}. {ALTERNATIVES[name]}"
     known = [*FUNCTIONS, *(str(key) for key, value in context.items() if callable(value))]
     return (
         f"there is no function {name!r}.{did_you_mean(name, known)} To use your own, pass "
