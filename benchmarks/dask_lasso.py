@@ -43,21 +43,31 @@ def write_file(folder, number, columns):
     return path
 
 
-def read(files):
+def read(files, columns=None):
     """Load every partition whole, and keep nothing."""
-    parts = dd.read_parquet(files).to_delayed()
+    parts = dd.read_parquet(files, columns=columns).to_delayed()
     return sum(dask.compute(*map(dask.delayed(len), parts)))
 
 
-def fit(files):
-    cv = rs.lasso("y ~ .", dd.read_parquet(files)).cv(folds=10, seed=1)
+def fit(files, columns=None):
+    cv = rs.lasso("y ~ .", dd.read_parquet(files, columns=columns)).cv(folds=10, seed=1)
     return np.concatenate([cv.table["mean"], cv.select("1se").coef])
 
 
-def timed(function, files):
+def timed(function, *args):
     start = time.perf_counter()
-    function(files)
+    function(*args)
     return time.perf_counter() - start
+
+
+def compare_times(label, files, columns=None):
+    """The least of two runs each of reading and of fitting."""
+    runs = [[timed(job, files, columns) for job in (read, fit)] for _ in range(2)]
+    reading, fitting = np.min(runs, axis=0)
+    print(
+        f"{label}: reading {reading:.2f} s, 10-fold lasso {fitting:.2f} s, {fitting / reading:.2f} x"
+    )
+    return reading, fitting
 
 
 @contextmanager
@@ -105,14 +115,16 @@ def measure(cluster, files, limit):
         answer = fit(files)
     for name in whole:
         print(f"Peak {name} memory: {whole[name]:.0f} MB; on a quarter, {quarter[name]:.0f} MB")
-    reading, fitting = np.min([(timed(read, files), timed(fit, files)) for _ in range(2)], axis=0)
-    print(f"Reading {reading:.2f} s; 10-fold lasso {fitting:.2f} s: {fitting / reading:.2f} x")
+    numeric = dd.read_parquet(files).columns.drop("site").tolist()
+    plain_reading, plain_fitting = compare_times("Numbers only", files, numeric)
+    reading, fitting = compare_times("With a text column", files)
     again, killed = fit_despite_a_loss(cluster, files, fitting / 2)
     print(f"With a worker killed midway, the answer differs by {np.abs(again - answer).max():.1g}")
     return {
         "files at least 4 x memory": ratio >= 4,
         "flat memory": all(whole[name] <= 1.25 * quarter[name] for name in whole),
-        "at most 2 x reading": fitting <= 2 * reading,
+        "at most 2 x reading, numbers only": plain_fitting <= 2 * plain_reading,
+        "at most 2 x reading, with a text column": fitting <= 2 * reading,
         "same answer without a worker": killed and np.allclose(again, answer, rtol=1e-12, atol=0),
     }
 

@@ -83,6 +83,7 @@ class Recipe:
             if vector.has_levels
         }
         if all(self.expects(node, vector) for node, vector in piece.levels.items()):
+            builder.block = builder.block._replace(is_private=True)  # read once, so need no copy
             frame = builder.frame(self.formula, weights, None, sparse=False)
             self.refuse_local_learning(evaluator)
             if frame.weights is None or frame.weights.any():

@@ -104,7 +104,7 @@ class Survey:
         used = sorted({self.table.positions[c] for node in nodes for c in self.columns_in(node)})
         parts = self.data[self.empty.columns[used].tolist()].to_delayed()
         shared = dask.delayed((nodes, dict(self.state), self.context), traverse=False)
-        return reduce_tree([dask.delayed(_look)(part, shared) for part in parts], _merge)
+        return reduce_tree([dask.delayed(_look)(part, shared) for part in parts], _merge, fan_in=64)
 
     def learn_column(self, node: Node, found: list[Any]) -> None:
         """Fix a column's type, and expect the levels that it has anywhere."""
@@ -221,6 +221,8 @@ def _merge(first: Findings, second: Findings) -> Findings:
         pairs = zip(found, second[node], strict=True)
         if isinstance(found[0], Sketch):
             merged[node] = [one.merge(other) for one, other in pairs]
+        elif node.kind == "name" or node.value in NEED_CODES:
+            merged[node] = [_levels_only(stacked(*pair, node.text)) for pair in pairs]
         else:
             merged[node] = distinct_rows([stacked(*pair, node.text) for pair in pairs], node.text)
     return merged

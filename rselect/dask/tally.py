@@ -8,13 +8,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from rselect._kernels.moments import accumulate
 from rselect.dask.sketch import each_level_once, stacked
 from rselect.dask.source import Piece, Source
-from rselect.design.moments import Parts, group_moments
+from rselect.design.design import Design
+from rselect.design.moments import Parts
 from rselect.design.schema import Schema
 from rselect.errors import RselectError
 from rselect.formula.syntax import Node
 from rselect.formula.vectors import Vector
+from rselect.memory import require_memory
+from rselect.parallel import poll
 from rselect.types import Ints
 
 #: Gives each complete row of a partition its group.
@@ -52,7 +56,7 @@ class Tally:
         if design is None:
             return cls(*counts)
         group, count = label(piece), count or n_cells(design.p)
-        parts = group_moments(design.x, design.target, design.weights, group, count)
+        parts = _moments(design, group, count)
         sizes = np.bincount(group[design.row_weights > 0], minlength=count)
         return cls(*counts, sizes, design.log_weight_sum, parts, design.schema)
 
@@ -84,6 +88,15 @@ class Tally:
             parts,
             self.schema or other.schema,
         )
+
+
+def _moments(design: Design, group: Ints, count: int) -> Parts:
+    """As ``group_moments``, but on one thread: Dask already gives each core a partition."""
+    width = design.p + 1
+    require_memory(4 * count * width**2, f"The cross-product of {design.p:,} columns")
+    sums = np.zeros(count), np.zeros((count, width)), np.zeros((count, width, width))
+    accumulate(design.x, design.target, design.weights, group, 0, len(group), *sums, poll)
+    return Parts(*sums)
 
 
 def read_tally(source: Source, labeller: Callable[[int], Labeller], count: int | None) -> Tally:
