@@ -5,9 +5,8 @@ exclude_docs: |
   __pycache__/
 
 theme:
-  name: material
-  font: false
-  features: [content.code.copy, navigation.sections]
+  name: readthedocs
+extra_css: [tables.css]
 
 nav:
   - Getting started: index.md

@@ -4,6 +4,7 @@ import html
 import re
 
 from rselect.display.blocks import Column, Facts, Note, Table, plain
+from rselect.display.text import split_into_panels
 
 
 def _rows(columns: list[Column]) -> list[list[tuple[str, Column]]]:
@@ -110,6 +111,8 @@ class Latex:
 
     #: A column of text with more characters than this is set as a paragraph.
     LONGEST_LINE = 40
+    #: About as many characters as fit across a page.
+    WIDTH = 72
 
     def escape(self, text: str) -> str:
         """Text in which no character is a command."""
@@ -130,14 +133,17 @@ class Latex:
         return "\n".join([r"\begin{tabular}{@{}lp{0.7\linewidth}@{}}", *rows, r"\end{tabular}"])
 
     def table(self, table: Table) -> str:
-        """A ``tabular`` with rules above and below."""
-        columns = table.columns()
+        """A ``tabular``, or several if one would run off the page."""
+        panels = map(self._tabular, split_into_panels(table, self.WIDTH))
+        caption = [self.escape(table.caption) + ":"] if table.caption else []
+        footnotes = [rf"{{\footnotesize {self.escape(note)}}}" for note in table.footnotes()]
+        return "\n\n\\smallskip\\noindent ".join([*caption, *panels, *footnotes])
+
+    def _tabular(self, columns: list[Column]) -> str:
         rows = [" & ".join(self._cell(*cell) for cell in row) + r" \\" for row in _rows(columns)]
         opening = rf"\begin{{tabular}}{{{''.join(map(self._alignment, columns))}}}"
         lines = [opening, r"\hline", *rows[:1], r"\hline", *rows[1:], r"\hline", r"\end{tabular}"]
-        caption = [self.escape(table.caption) + ":"] if table.caption else []
-        footnotes = [rf"{{\footnotesize {self.escape(note)}}}" for note in table.footnotes()]
-        return "\n\n\\noindent ".join([*caption, "\n".join(lines), *footnotes])
+        return "\n".join(lines)
 
     def _cell(self, text: str, column: Column) -> str:
         negative = column.numeric and text.startswith("-")

@@ -9,6 +9,8 @@ DIGITS = 4
 MOST_DIGITS = 7
 #: Fixed notation gives way to scientific past this many characters.
 WIDEST = 12
+SCIENTIFIC = f".{DIGITS - 1}e"
+NEGLIGIBLE = 1e-9
 
 SMALLEST_P_VALUE = 2e-16
 STARS = {"***": 0.001, "**": 0.01, "*": 0.05, ".": 0.1}
@@ -18,8 +20,12 @@ STAR_LEGEND = "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
 def format_numbers(values: Sequence[float], decimals: int | None = None) -> list[str]:
     """One column of numbers. NaN becomes the empty string."""
     sizes = [abs(value) for value in values if value and math.isfinite(value)]
-    style = _style(sizes) if decimals is None else f"z.{decimals}f"
-    return [_format(value, style) for value in values]
+    if decimals is not None:
+        return [_format(value, f"z.{decimals}f") for value in values]
+    # A number far below the rest, such as a zero with rounding error, does not set their style.
+    least = max(sizes, default=0) * NEGLIGIBLE
+    style = _style([size for size in sizes if size >= least])
+    return [_format(value, SCIENTIFIC if 0 < abs(value) < least else style) for value in values]
 
 
 def _format(value: float, style: str) -> str:
@@ -27,7 +33,7 @@ def _format(value: float, style: str) -> str:
         return ""
     if math.isinf(value):
         return "Inf" if value > 0 else "-Inf"
-    return "0" if value == 0 and style.endswith("e") else format(value, style)
+    return "0" if value == 0 and style == SCIENTIFIC else format(value, style)
 
 
 def _style(sizes: list[float]) -> str:
@@ -45,8 +51,7 @@ def _style(sizes: list[float]) -> str:
         decimals += 1
     while decimals and all(_ends_in_zero(size, decimals) for size in sizes):
         decimals -= 1
-    too_wide = len(f"{max(sizes):.{decimals}f}") > WIDEST or min(sizes) < max(sizes) * 1e-9
-    return f".{DIGITS - 1}e" if too_wide else f"z.{decimals}f"
+    return SCIENTIFIC if len(f"{max(sizes):.{decimals}f}") > WIDEST else f"z.{decimals}f"
 
 
 def _ends_in_zero(size: float, decimals: int) -> bool:

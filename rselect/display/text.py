@@ -30,9 +30,7 @@ class Text:
 
     def table(self, table: Table) -> str:
         """Aligned columns. A wide table goes on in further panels, each with the row labels."""
-        columns = table.columns()
-        labels = columns[:1] if table.show_index or len(columns) > 1 else []
-        panels = [_fit(panel) for panel in _split(labels, columns[len(labels) :])]
+        panels = [_fit(panel) for panel in split_into_panels(table, WIDTH)]
         caption = _wrap(f"{plain(table.caption)}:", WIDTH) if table.caption else []
         footnotes = ["---", *table.footnotes()] if table.footnotes() else []
         return "\n".join([*caption, "\n\n".join(panels), *footnotes])
@@ -54,11 +52,14 @@ def _least_width(column: Column) -> int:
     return min(_width(column), max(NARROWEST_TEXT, _length(column.heading)))
 
 
-def _split(labels: list[Column], columns: list[Column]) -> list[list[Column]]:
+def split_into_panels(table: Table, width: int) -> list[list[Column]]:
+    """A table's columns in groups of about ``width`` characters, each led by the first column."""
+    every = table.columns()
+    labels, columns = every[:1], every[1:]
     start = sum(_least_width(column) + 2 for column in labels)
     panels, used = [list(labels)], start
     for column in columns:
-        full = used + _least_width(column) > WIDTH and len(panels[-1]) > len(labels)
+        full = used + _least_width(column) > width and len(panels[-1]) > len(labels)
         if full and column.heading:  # stars, which have no heading, stay by their p-values
             panels.append(list(labels))
             used = start

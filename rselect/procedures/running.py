@@ -51,7 +51,8 @@ def checked_frame(data: Any, what: str) -> Any:
         except ValueError as error:
             raise RselectError(f"{what} is not a table: {error}.") from error
     if not nw.dependencies.is_into_dataframe(data):
-        raise RselectError(f"{what} must be a data frame in memory, not a {type(data).__name__}.")
+        kind = f"{type(data).__module__.partition('.')[0]}.{type(data).__name__}"
+        raise RselectError(f"{what} must be a data frame in memory, not a {kind}.")
     if len(data) == 0:
         raise RselectError(f"{what} has no rows.")
     return data

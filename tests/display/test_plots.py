@@ -54,7 +54,7 @@ def simulation():
     [
         (lambda: rs.lasso("mpg ~ .", ODD_CARS), ["coefficients"]),
         (lambda: rs.lars("mpg ~ .", ODD_CARS).cv(), ["coefficients"]),
-        (lambda: rs.lasso("factor(cyl) ~ .", ODD_CARS, family="multinomial", n_lambdas=9), [None]),
+        (lambda: rs.lasso("factor(gear) ~ .", ODD_CARS, family="multinomial", n_lambdas=9), [None]),
         (lambda: rs.subsets("mpg ~ .", ODD_CARS), ["subsets", "coefficients"]),
         (lambda: rs.lm("mpg ~ .", ODD_CARS), ["residuals", "qq", "scale_location", "coefficients"]),
         (lambda: rs.stepwise("mpg ~ .", ODD_CARS, by="pvalue"), ["steps"]),

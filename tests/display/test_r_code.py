@@ -32,13 +32,15 @@ FEW = {"n_lambdas": 8, "lambda_min_ratio": 0.01}
 
 CASES = {
     "lm": (HITTERS, lambda d: rs.lm(SOME, d)),
-    "lm, types": (MIXED, lambda d: rs.lm("mpg ~ size + gears + code + manual + day", d)),
+    "lm, types": (MIXED, lambda d: rs.lm("mpg ~ size + gears + code + I(manual * wt) + day", d)),
     "lm, odd name": (MIXED[["mpg", ODD]], lambda d: rs.lm("mpg ~ .", d)),
     "lm, weights": (MIXED, lambda d: rs.lm("mpg ~ ns(wt, 2)", d, weights="row_weights")),
     "lm, context": (CARS, lambda d: rs.lm("mpg ~ I(wt^d) - 1", d, context={"d": 0.5})),
     "lm, array": (X.assign(y=Y), lambda d: rs.lm(X.to_numpy(), Y, offset=WEIGHTS)),
     "lm, table": (X.assign(response=Y), lambda d: rs.lm(X, Y, intercept=False)),
     "glm": (PIMA, lambda d: rs.glm("type ~ .", d, **LOGISTIC)),
+    "glm, logical": (MIXED, lambda d: rs.glm("manual ~ wt", d, **LOGISTIC)),
+    "glm, text": (CARS, lambda d: rs.glm("ifelse(mpg > 20, 'a', 'b') ~ qsec", d, **LOGISTIC)),
     "glm, counts": (CARS, lambda d: rs.glm("cbind(carb, gear) ~ wt", d, weights="cyl", **LOGISTIC)),
     "glm, offset": (CARS, lambda d: rs.glm("carb ~ hp + offset(log(wt))", d, family="poisson")),
     "step": (HITTERS, lambda d: rs.stepwise(SOME, d)),
@@ -100,6 +102,10 @@ CASES = {
             weights=WEIGHTS,
             **FEW,
         ),
+    ),
+    "lasso, excluded": (
+        CARS,
+        lambda d: rs.lasso("mpg ~ .", d, penalty_factor={"wt": np.inf, "hp": 2}),
     ),
     "lasso, fraction": (CARS, lambda d: rs.lasso("mpg ~ .", d).at(fraction=0.4)),
     "lasso, cv": (HITTERS, lambda d: rs.lasso(SOME, d, **FEW).cv(folds=5, seed=3)),

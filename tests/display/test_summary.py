@@ -27,12 +27,16 @@ def everywhere(text):
         ([37.28512617, -5.34447157], ["37.285", "-5.344"]),
         ([1.0, 2.0, 10.0], ["1", "2", "10"]),
         ([0.5, 0.25, 0.0], ["0.50", "0.25", "0.00"]),
-        ([1.23456e-12, 1234.6], ["1.235e-12", "1.235e+03"]),
+        ([1.23456e-12, 1.2346e-9], ["1.235e-12", "1.235e-09"]),
         ([1.23456e20, np.inf], ["1.235e+20", "Inf"]),
     ],
 )
 def test_a_column_shares_its_format(values, as_r_prints):
     assert format_numbers(values) == as_r_prints
+
+
+def test_rounding_error_does_not_spoil_its_column():
+    assert format_numbers([-5.218e-14, 0.31892]) == ["-5.218e-14", "0.3189"]
 
 
 def test_near_ties_get_the_digits_that_part_them():
@@ -82,6 +86,11 @@ def test_wide_tables_and_long_text_are_wrapped_and_lose_nothing():
     assert text.count("word") == 120
     assert all(f"{j}.5" in text for j in range(60))
     assert text.count("term39") == 2
+
+
+def test_a_wide_latex_table_is_split_to_fit_the_page():
+    frame = pd.DataFrame(np.ones((1, 20))).add_prefix("column")
+    assert Summary("", [Table(frame)]).to_latex().count(r"\begin{tabular}") == 3
 
 
 def test_long_tables_leave_out_their_middle():

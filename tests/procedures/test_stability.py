@@ -9,7 +9,7 @@ CARS = rs.datasets.load("mtcars")
 
 
 def closest(d):
-    return rs.lars("mpg ~ .", d, max_steps=1).at(step=1)
+    return rs.stepwise("mpg ~ .", d, direction="forward", max_steps=1)
 
 
 @pytest.mark.parametrize(("method", "size"), [("subsample", 16), ("bootstrap", 32)])

@@ -8,6 +8,7 @@ import numpy as np
 from rselect.design.design import Design
 from rselect.display.r_code import data, sequences
 from rselect.display.r_code.language import call, literal, snippet, vector
+from rselect.formula.schema import FormulaSchema
 from rselect.methods.search.units import Units
 from rselect.results.fit import Fit
 
@@ -95,6 +96,7 @@ def _stepwise(design: Design, options: Mapping[str, Any]) -> list[str] | None:
     lines = [*_full_model(design), f"least <- {_refit_with(design, units.kept)}"]
     first = {"empty": "least", "full": "full"}.get(start)
     if first is None:
+        assert isinstance(design.schema, FormulaSchema)
         first = _refit_with(design, units.with_margins(design.schema.terms_in(start)) | units.kept)
     if by == "pvalue":
         return [*lines, f"fit <- {first}", *_by_tests(design, options)]

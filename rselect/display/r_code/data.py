@@ -35,11 +35,17 @@ def read_data(design: Design, file: str) -> list[str]:
         assert isinstance(schema, FormulaSchema)
         lines = _read_table(schema, file)
     response = _response_column(design)
-    if response is not None and design.levels not in (None, (0, 1)):
-        lines.append(_factor(response, design.levels or (), ordered=False))
+    if response is not None and design.levels and _has_levels(design):
+        lines.append(_factor(response, design.levels, ordered=False))
     for name, values in _per_row(design).items():
         lines.append(f"{name} <- {vector(_on_input_rows(design, values))}")
     return [*lines, f"f <- {formula(design)}"]
+
+
+def _has_levels(design: Design) -> bool:
+    """Whether the response held classes, and not numbers that stand for them."""
+    schema: Any = design.schema
+    return schema.response.levels is not None
 
 
 def _read_table(schema: FormulaSchema, file: str) -> list[str]:
@@ -73,6 +79,8 @@ def _read_table(schema: FormulaSchema, file: str) -> list[str]:
         if kind.kind == "time":
             function = "as.Date({})" if kind.unit == DAY else 'as.POSIXct({}, tz = "UTC")'
             lines.append(f"{_column(name)} <- {function.format(_column(name))}")
+        elif kind.kind == "logical":
+            lines.append(f"{_column(name)} <- as.logical({_column(name)})")
         elif kind.kind in ("factor", "ordered"):
             lines.append(_factor(name, kind.levels, kind.kind == "ordered"))
         elif kind.kind == "text" and not _sorts_alike_everywhere(levels[name]):
@@ -101,7 +109,9 @@ def _column(name: str) -> str:
 
 def _factor(name: str, levels: Iterable[Any], ordered: bool) -> str:
     values = [v if isinstance(v, numbers.Real) else label_of(v) for v in levels]
-    made = call("ordered" if ordered else "factor", _column(name), levels=vector(values))
+    is_logical = all(isinstance(value, bool | np.bool_) for value in values)
+    column = f"as.logical({_column(name)})" if is_logical else _column(name)
+    made = call("ordered" if ordered else "factor", column, levels=vector(values))
     return f"{_column(name)} <- {made}"
 
 
@@ -145,6 +155,8 @@ def formula(design: Design, terms: Iterable[int] | None = None) -> str:
         left, right = parse_formula(design.schema.formula(terms))
         assert left is not None
         response, text = left.text, right.text
+        if left.kind != "name" and design.levels and isinstance(design.levels[0], str):
+            response = f"factor({response}, {vector(design.levels)})"  # R's glm takes no text
     else:
         text = "." if design.intercept else ". - 1"
     if not _has_formula(design):
@@ -202,17 +214,17 @@ def over_folds(plan: Folds, body: list[str], lars_style: bool = False) -> list[s
     if any(round_.splits is not None for round_ in plan):
         refuse("the splitter's folds do not divide the rows among them.")
     count, repeats = plan.rounds[0].count, len(plan.rounds)
-    lines = ["validate <- function(foldid) {", *(f"  {line}" for line in body), "}"]
     if plan.seed is None:
         draws = [vector(round_.fold + 1) for round_ in plan]
-        draw, folds = draws[0], call("list", *draws)
+        lines, draw, folds = [], draws[0], call("list", *draws)
     else:
         labels = f"rep(1:{count}, length = nrow(x))"
         draw = f"{labels}[order(sample(nrow(x)))]" if lars_style else f"sample({labels})"
         folds = f"replicate({repeats}, {draw}, simplify = FALSE)"
-        lines.append(f"set.seed({plan.seed})")
+        lines = [f"set.seed({plan.seed})"]
     if repeats == 1:
-        return [*lines, f"scores <- validate({draw})"]
+        return [*lines, f"foldid <- {draw}", *body[:-1], f"scores <- {body[-1]}"]
+    lines += ["validate <- function(foldid) {", *(f"  {line}" for line in body), "}"]
     lines.append(f"rounds <- lapply({folds}, validate)")
     return lines + snippet("""
         scores <- data.frame(mean = rowMeans(sapply(rounds, `[[`, "mean")),

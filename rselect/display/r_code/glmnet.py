@@ -58,18 +58,19 @@ def cross_validation(cv: CrossValidation) -> list[str]:
     _require_cv_glmnet(cv)
     measure = literal(MEASURES.get(cv.metric, cv.metric))
     halved = " / 2" * (design.family.name == "binomial" and cv.metric in ("mse", "mae"))
-    curves = "cv$relaxed$statlist" if options["relax"] else "list(cv)"
-    body = ["curves <- list()"]
-    for penalty, lambdas in _branches(cv.path):
-        more = {"foldid": "foldid", "type_measure": measure}
-        body.append(
-            f"cv <- {_glmnet('cv.glmnet', design, penalty, lambdas, options['relax'], **more)}"
+    more = {"foldid": "foldid", "type_measure": measure}
+    runs = [
+        _glmnet("cv.glmnet", design, penalty, lambdas, options["relax"], **more)
+        for penalty, lambdas in _branches(cv.path)
+    ]
+    scores = "data.frame(mean = cv$cvm, se = cv$cvsd)" + halved
+    if len(runs) == 1 and not options["relax"]:
+        body = [f"cv <- {runs[0]}", "print(cv)", scores]
+    else:
+        curves = ",\n".join(
+            f"{run}$relaxed$statlist" if options["relax"] else f"list({run})" for run in runs
         )
-        body.append(f"curves <- c(curves, {curves})")
-    body.append(
-        "do.call(rbind, lapply(curves, function(cv) data.frame(mean = cv$cvm, se = cv$cvsd)))"
-        + halved
-    )
+        body = [f"curves <- c({curves})", f"do.call(rbind, lapply(curves, function(cv) {scores}))"]
     note = ["# cv.glmnet adds up this error over both classes, so it is halved."] * bool(halved)
     return [*_opening(design), *note, *data.over_folds(cv.plan, body)]
 
@@ -133,6 +134,8 @@ def _glmnet(
         np.where(excluded, -np.inf, penalty.lower),
         np.where(excluded, np.inf, penalty.upper),
     )
+    factor = penalty.factor  # glmnet counts an excluded column's as 1 before it rescales them
+    factor = factor / factor[excluded][0] if excluded.any() and factor[excluded][0] else factor
     return call(
         function,
         "x",
@@ -143,7 +146,7 @@ def _glmnet(
         offset=None if design.offset is None else "o",
         intercept=None if design.intercept else "FALSE",
         standardize=None if penalty.standardize else "FALSE",
-        penalty_factor=vector(penalty.factor) if (penalty.factor != 1).any() else None,
+        penalty_factor=vector(factor) if (factor != 1).any() else None,
         exclude=vector(np.flatnonzero(excluded) + 1) if excluded.any() else None,
         lower_limits=vector(lower) if np.isfinite(lower).any() else None,
         upper_limits=vector(upper) if np.isfinite(upper).any() else None,
