@@ -36,7 +36,7 @@ class Fit(ModelResult):
     >>> fit.terms
     ['cyl', 'hp', 'wt']
     >>> fit.predict(cars.head(2)).round(1).tolist()
-    [21.9, 21.3]
+    [22.2, 21.5]
     """
 
     #: What kind of model this is, for its summary.

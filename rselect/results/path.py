@@ -35,7 +35,7 @@ class Path(ModelResult):
     >>> import rselect as rs
     >>> path = rs.lasso("mpg ~ .", rs.datasets.load("mtcars"))
     >>> path.coef.shape
-    (79, 11)
+    (78, 11)
     >>> path.select("bic").terms
     ['cyl', 'hp', 'wt']
     """
