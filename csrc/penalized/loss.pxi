@@ -193,7 +193,7 @@ cdef class RowLoss(Loss):
             for piece in range(self.pieces):
                 slope[v] += self.piece_slopes[i + piece * self.size]
         if not self.learns:
-            self.rows.version += 1
+            self.rows.version += not self.is_quadratic
             self.measure_scale()
             return 0
 

@@ -28,6 +28,7 @@ cdef class Newton(Arena):
     cdef double* search
     cdef double* product
     cdef double* diagonal
+    cdef double travelled  # the size of all moves so far, which bounds the model's rounding drift
 
     def __init__(self, Quadratic model, Penalty penalty):
         cdef Py_ssize_t size = penalty.size
@@ -132,16 +133,25 @@ cdef class Newton(Arena):
             v = self.free.items[at]
             first_stop = min(first_stop, self.penalty.reach(v, self.start + at, self.direction + at))
             at += self.penalty.width[v]
+        if first_stop < 1 and self.is_wild():
+            t = first_stop
         for attempt in range(12):
             self.go(b, t)
             if (t <= first_stop and not self.penalty.has_groups) or self.rise(b) <= 0:
                 return SHORTENED if t < 1 else CLIPPED if first_stop <= 1 else WHOLE
-            if t > first_stop and (attempt > 2 or t / 2 < first_stop or first_stop < 1e-6):
+            if t > first_stop and (attempt > 2 or t / 2 < first_stop):
                 t = first_stop
             else:
                 t /= 2
         self.go(b, 0)
         return SHORTENED
+
+    cdef bint is_wild(self) noexcept nogil:
+        """Whether the step is enormous, as it is when the free columns are dependent."""
+        cdef Py_ssize_t count = self.free.count
+        return largest(self.direction, count) > 1e3 * (
+            largest(self.start, count) + largest(self.start_slope, count) / self.model.scale
+        )
 
     cdef void go(self, double* b, double t) noexcept nogil:
         """Move b, and the model with it, to a share t of the step."""
@@ -155,6 +165,7 @@ cdef class Newton(Arena):
         for i in range(self.free.count):
             v = self.free.items[i]
             change[i], b[v] = moved[i] - b[v], moved[i]
+        self.travelled += largest(change, self.free.count)
         self.model.move(self.free.items, self.free.count, change)
         self.model.refresh(self.free.items, self.free.count)
 

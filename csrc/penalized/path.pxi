@@ -286,7 +286,13 @@ cdef class Solver(Arena):
     cdef int solve_working_set(self, bint predicted) except -1 nogil:
         """Proximal Newton: minimise the model, and rebuild it there. Returns whether it converged."""
         if self.loss.is_quadratic:
-            return self.descent.minimise(self.tolerance, predicted, &self.watch)
+            if not self.descent.minimise(self.tolerance, predicted, &self.watch):
+                return False
+            if 1e-15 * self.descent.newton.travelled < self.tolerance + self.descent.noise:
+                return True
+            self.descent.newton.travelled = 0
+            self.evaluate()  # to be rid of the rounding errors of all those moves
+            return self.descent.minimise(self.tolerance, True, &self.watch)
         cdef Py_ssize_t iteration, i, v
         cdef double violation, target
         for iteration in range(MOST_ITERATIONS):

@@ -141,6 +141,8 @@ class Problem:
             steepest = min(steepest, solver.steepest(per_ratio))
         # A sparse column's violation includes some of the intercept's.
         margin = 1e-3 if design.n * design.p <= SMALL else 0.45 if design.is_sparse else 0.9
+        if self.whitening is not None:  # a group's slope is that much longer than a column's
+            margin /= self.whitening.rank.max() ** 0.5 or 1.0
         tolerance = margin * ACCURACY[design.family.name] * steepest * self.ratio.min()
         solver.tolerance = max(tolerance, self._rounding())
         if solver.steepest(self._by_variable(penalized * 1.0)) <= self._rounding():
@@ -197,8 +199,9 @@ class Problem:
         count = int(variables.searchsorted(self.design.p))
         columns = variables[:count]
         slopes = values[:, :count] / storage.scale[columns]
-        if penalty.is_bounded:  # undoing the scaling may have crossed a bound by a rounding error
-            np.clip(slopes, penalty.lower[columns], penalty.upper[columns], out=slopes)
+        for bound in (penalty.lower, penalty.upper) if penalty.is_bounded else ():
+            reached = values[:, :count] == (bound * storage.scale)[columns]
+            slopes = np.where(reached, bound[columns], slopes)  # exactly, despite the scaling
         intercepts = storage.base - slopes @ storage.centre[columns]
         if count < len(variables):
             intercepts += values[:, count]
