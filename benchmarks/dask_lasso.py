@@ -64,9 +64,7 @@ def compare_times(label, files, columns=None):
     """The least of two runs each of reading and of fitting."""
     runs = [[timed(job, files, columns) for job in (read, fit)] for _ in range(2)]
     reading, fitting = np.min(runs, axis=0)
-    print(
-        f"{label}: reading {reading:.2f} s, 10-fold lasso {fitting:.2f} s, {fitting / reading:.2f} x"
-    )
+    print(f"{label}: reading {reading:.2f} s, cv lasso {fitting:.2f} s, {fitting / reading:.2f} x")
     return reading, fitting
 
 
