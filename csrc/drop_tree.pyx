@@ -125,7 +125,7 @@ cdef class Tree:
         return free.slope * free.slope * self.reciprocal[free.column]
 
     cdef void sort(self, Py_ssize_t level, Py_ssize_t count) noexcept nogil:
-        """Order the list and fill `sums`. Insertion is quick: the parent's order is nearly right."""
+        """Order the list and fill `sums`. The parent's order is nearly right, so insert."""
         cdef Free* free = &self.free[level, 0]
         cdef double* sums = &self.sums[level, 0]
         cdef Py_ssize_t i, j

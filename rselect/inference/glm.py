@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rselect.design.design import Design
+from rselect.errors import RselectError
 from rselect.families import Family
 from rselect.inference.least_squares import LeastSquares, least_squares
 from rselect.memory import require_memory
@@ -58,7 +59,8 @@ class Likelihood:
 
     def curvature(self, mean: Floats) -> Floats:
         """Each row's weight times its variance."""
-        return self.weights * (mean * (1 - mean) if self.family.name == "binomial" else mean)
+        variance = mean * (1 - mean) if self.family.name == "binomial" else mean
+        return self.weights * np.clip(variance, 1e-30, 1e200)
 
     def hessian(self, curvature: Floats) -> Floats:
         """The information matrix."""
@@ -72,7 +74,7 @@ class Likelihood:
         link = self.basis @ position + self.offset
         if len(position) == 0:
             return Optimum(position, link, self.deviance(link), True)
-        drift, step, reach = np.inf, position, 0.0
+        drift, idle = np.inf, 0
         for _ in range(MOST_ITERATIONS):
             poll()
             mean = self.family.mean(link)
@@ -80,21 +82,28 @@ class Likelihood:
                 curvature, drift = self.curvature(mean), 0.0
                 negligible = 1e-9 * min(self.weights.mean(), self.weights @ self.y)
                 negligible += 1e-15 * curvature.sum()
-                factor, singular = lapack.dpotrf(self.hessian(curvature))
-                if singular:  # the variances have vanished on the way to infinity
-                    escaped = reach > 0.1
-                    escape = step if escaped else None
-                    return Optimum(position, link, self.deviance(link), escaped, escape)
+                hessian = self.hessian(curvature)
+                factor, singular = lapack.dpotrf(hessian)
+                if singular:  # some variances have all but vanished
+                    ridge = 1e-13 * hessian.trace() * np.eye(len(hessian))
+                    factor, singular = lapack.dpotrf(hessian + ridge)
+                if singular:
+                    break
             gradient = (self.weights * (self.y - mean)) @ self.basis
             step = lapack.dpotrs(factor, gradient)[0]
             move = self.basis @ step
             reach = float(np.abs(move).max())
-            if reach > 0.1 and gradient @ step < negligible:
+            if not np.isfinite(reach):
+                break
+            idle = idle + 1 if gradient @ step < negligible else 0
+            if idle and reach > 0.1:
                 return Optimum(position, link, self.deviance(link), True, step)
             share = 1.0 if reach <= 1 else self._safe_share(link, move, reach)
             position, link = position + share * step, link + share * move
             drift += share * reach
-            if reach * drift < SETTLED or gradient @ step < 1e-12 * negligible:
+            if (
+                reach * drift < SETTLED or idle > 8
+            ):  # the latter, if rounding keeps it from settling
                 return Optimum(position, link, self.deviance(link), True)
         return Optimum(position, link, self.deviance(link), False)
 
@@ -118,6 +127,15 @@ class GlmSolution:
         #: Whether some coefficients would be infinite, and are merely large.
         self.separated = self.optimum.escape is not None
         self.coefficients = self.on_data_scale(self.optimum.position)
+
+    def checked(self) -> "GlmSolution":
+        """Itself, if it converged."""
+        if not self.converged:
+            raise RselectError(
+                f"A {self.likelihood.family.name} fit did not converge in {MOST_ITERATIONS} "
+                "iterations. Look for extreme values or offsets, or use ridge()."
+            )
+        return self
 
     def on_data_scale(self, position: Floats) -> Coefficients:
         """The coefficients at a position in the orthonormal basis."""

@@ -16,37 +16,52 @@ FURTHEST = 1e4
 
 
 def profile_limits(solution: GlmSolution, which: int, error: float, level: float) -> Floats:
-    """How far one coefficient, with this standard error, may go down and up; maybe infinitely."""
+    """How far one coefficient, with this standard error, may go down and up.
+
+    Under separation a limit is infinite, or NaN if it cannot be found.
+    """
     from scipy.linalg import null_space
 
     likelihood, optimum = solution.likelihood, solution.optimum
     gradient = solution.linear.whitener[which]
     others, along = null_space(gradient[None, :]), gradient / (gradient @ gradient)
     rest = replace(likelihood, basis=likelihood.basis @ others, offset=optimum.link)
-    column = likelihood.basis @ along
-    start = np.zeros(others.shape[1])
-    if solution.separated:  # start afresh from the null model, not from near infinity
-        start, error = -optimum.position @ others, 1 / np.abs(column).max()
+    column, escaping = likelihood.basis @ along, 0.0
+    if optimum.escape is not None:
+        cosine = (
+            gradient @ optimum.escape / np.linalg.norm(gradient) / np.linalg.norm(optimum.escape)
+        )
+        escaping, error = np.sign(cosine) * (abs(cosine) > 1e-4), 1 / np.abs(column).max()
     z = float(special.ndtri((1 + level) / 2))
-    profiles = (_Profile(rest, sign * column, start, optimum.deviance, z) for sign in (-1, 1))
-    return np.array([profile.limit(z * error) for profile in profiles]) * [-1, 1]
+
+    def limit(sign: int) -> float:
+        if sign == escaping:
+            return np.inf
+        try:
+            return _Profile(rest, sign * column, optimum.deviance, z).limit(z * error)
+        except FloatingPointError:
+            return np.nan
+
+    return np.array([-limit(-1), limit(1)])
 
 
 class _Profile:
     """The likelihood as one coefficient is pushed one way from its estimate."""
 
-    def __init__(
-        self, rest: Likelihood, column: Floats, start: Floats, deviance: float, z: float
-    ) -> None:
-        self.rest, self.column, self.start, self.deviance, self.z = rest, column, start, deviance, z
+    def __init__(self, rest: Likelihood, column: Floats, deviance: float, z: float) -> None:
+        self.rest, self.column, self.deviance, self.z = rest, column, deviance, z
+        #: The other coefficients at each distance tried, from which to start the next.
+        self.tried = {0.0: np.zeros(rest.basis.shape[1])}
 
     def excess(self, distance: float) -> float:
         if distance == 0:
             return -self.z
         pushed = replace(self.rest, offset=self.rest.offset + distance * self.column)
-        optimum = pushed.maximize(self.start)
-        if optimum.converged and optimum.escape is None:
-            self.start = optimum.position
+        nearest = min(self.tried.keys() - {0.0} or {0.0}, key=lambda tried: abs(tried - distance))
+        optimum = pushed.maximize(self.tried[nearest] * (distance / nearest if nearest else 0))
+        if not optimum.converged:
+            raise FloatingPointError
+        self.tried[distance] = optimum.position
         return float(np.sqrt(np.clip(optimum.deviance - self.deviance, 0, 1e12))) - self.z
 
     def limit(self, guess: float) -> float:

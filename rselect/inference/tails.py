@@ -14,7 +14,7 @@ DEPTH = 30
 
 
 def log_chi2_tail(statistic: Floats, df: Floats) -> Floats:
-    """log P(chi-squared > statistic)."""
+    """The logarithm of P(chi-squared > statistic)."""
     tail = special.chdtrc(df, statistic)
     logs, far = np.log(np.maximum(tail, TINY)), tail < TINY
     if far.any():
@@ -27,7 +27,7 @@ def log_chi2_tail(statistic: Floats, df: Floats) -> Floats:
 
 
 def log_f_tail(statistic: Floats, df: Floats, residual_df: Floats) -> Floats:
-    """log P(F > statistic)."""
+    """The logarithm of P(F > statistic)."""
     tail = special.fdtrc(df, residual_df, statistic)
     logs, far = np.log(np.maximum(tail, TINY)), tail < TINY
     if far.any():

@@ -192,6 +192,8 @@ def _by_criterion(walker: Walker, direction: str, loss: Loss) -> Iterator[int]:
         entering = nothing if direction == "backward" else units.addable(walker.model)
         outlook = walker.look(np.concatenate([leaving, entering]))
         unit = redundant(walker, outlook)
+        if unit is None and walker.is_exact:
+            return
         if unit is None:
             to_beat = current - TIE * abs(current) if math.isfinite(current) else current
             best = best_move(walker, outlook, losses, to_beat)
@@ -224,6 +226,8 @@ def _at_rest(walker: Walker, direction: str, loss: Loss | None) -> str:
                 "subsets(method='forward').cv()."
             )
         return "another term would leave no residual degree of freedom"
+    if walker.is_exact:
+        return "the model fits every row exactly"
     if direction == "forward" and model.all():
         return "every term is in the model"
     if direction == "backward" and (model == walker.units.kept).all():

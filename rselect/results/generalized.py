@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from rselect.design.design import Design
-from rselect.errors import RselectError, listing, warn
-from rselect.inference.glm import MOST_ITERATIONS, GlmSolution, fit_glm
+from rselect.errors import listing, warn
+from rselect.inference.glm import GlmSolution, fit_glm
 from rselect.inference.profile import profile_limits
 from rselect.results.call import Call
 from rselect.results.unpenalized import UnpenalizedFit
@@ -22,12 +22,7 @@ class GeneralizedFit(UnpenalizedFit):
     letter = "z"
 
     def __init__(self, design: Design, call: Call, columns: Ints) -> None:
-        solution = fit_glm(design, columns)
-        if not solution.converged:
-            raise RselectError(
-                f"The {design.family.name} fit did not converge in {MOST_ITERATIONS} iterations. "
-                "Look for extreme values or offsets, or use ridge()."
-            )
+        solution = fit_glm(design, columns).checked()
         super().__init__(design, call, solution.coefficients, solution.deviance, solution.linear)
         self.title, self.solution = TITLES[design.family.name], solution
         #: The terms whose coefficients have no finite estimate.

@@ -44,6 +44,7 @@ class LinearFit(UnpenalizedFit):
 
     @cached_property
     def _leave_one_out(self) -> float:
+        self.design.verify()
         return self.linear.leave_one_out(self.design)
 
     def cautions(self) -> list[str]:
@@ -59,6 +60,7 @@ class LinearFit(UnpenalizedFit):
         choice("interval", interval, ("confidence", "prediction"))
         design = self.design
         if new is None:
+            design.verify()
             centre, index = self.training_link, design.rows.index
             x, weights = design.dense(self.columns), design.row_weights
         else:

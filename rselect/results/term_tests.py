@@ -27,7 +27,7 @@ def _layout(fit: UnpenalizedFit, columns: Ints) -> tuple[Ints, Ints, pd.Index]:
 
 def _refitted_deviance(fit: UnpenalizedFit, columns: Ints) -> float:
     fit.design.verify()
-    return fit_glm(fit.design, columns, fit.coefficients).deviance
+    return fit_glm(fit.design, columns, fit.coefficients).checked().deviance
 
 
 def anova(fit: UnpenalizedFit) -> pd.DataFrame:
@@ -96,5 +96,6 @@ def coefficient_tests(fit: UnpenalizedFit, test: str) -> pd.DataFrame:
 
 
 def _wald(slopes: Floats, root: Floats) -> float:
-    """b' V^-1 b, where V is ``root`` times its transpose."""
-    return float(np.square(np.linalg.solve(np.linalg.qr(root.T, mode="r").T, slopes)).sum())
+    """The Wald statistic for slopes whose covariance is ``root`` times its transpose."""
+    scale = np.linalg.norm(root, axis=1)
+    return float(np.square(np.linalg.lstsq(root / scale[:, None], slopes / scale)[0]).sum())

@@ -178,7 +178,7 @@ class UnpenalizedFit(Fit):
         Examples
         --------
         >>> import rselect as rs
-        >>> "Residual standard error" in str(rs.lm("mpg ~ wt", rs.datasets.load("mtcars")).summary())
+        >>> "R-squared" in str(rs.lm("mpg ~ wt", rs.datasets.load("mtcars")).summary())
         True
         """
         facts = self.opening_facts()

@@ -30,7 +30,7 @@ class GlmWalker(Walker):
 
     def __init__(self, design: Design, units: Units, model: Bools) -> None:
         super().__init__(design, units, model)
-        self.solution = fit_glm(design, units.columns(model))
+        self.solution = fit_glm(design, units.columns(model)).checked()
         self.neighbours: dict[int, GlmSolution] = {}
 
     @property
@@ -66,7 +66,7 @@ class GlmWalker(Walker):
             model = self.model.copy()
             model[unit] ^= True
             start = self.solution.coefficients
-            self.neighbours[unit] = fit_glm(self.design, self.units.columns(model), start)
+            self.neighbours[unit] = fit_glm(self.design, self.units.columns(model), start).checked()
         return self.neighbours[unit]
 
 
@@ -81,7 +81,7 @@ def lower_bounds(
     """For each unit of ``moves``, a deviance that the model cannot beat by moving it."""
     leaving = model[moves]
     bounds = np.where(leaving, solution.deviance, 0.0)
-    if solution.separated or not solution.converged:
+    if solution.separated:
         return bounds
     steps = _NewtonSteps(design, solution)
     widths = units.widths[moves]

@@ -83,7 +83,10 @@ def best_move(
 
 def redundant(walker: Walker, outlook: Outlook) -> int | None:
     """The last unit of the model that adds nothing to the others, which R's step drops first."""
-    idle = outlook.units[(outlook.rank == walker.rank) & walker.model[outlook.units]]
+    free = outlook.rank == walker.rank
+    if walker.is_exact:
+        free |= outlook.deviance <= walker.floor
+    idle = outlook.units[free & walker.model[outlook.units]]
     return int(idle[-1]) if len(idle) else None
 
 
@@ -98,6 +101,8 @@ def weakest(walker: Walker, log_level: float = -np.inf) -> int | None:
 
 def strongest(walker: Walker, most_rank: int, log_level: float = np.inf) -> int | None:
     """The unit to add: the one whose p-value is furthest below a level."""
+    if walker.rank >= most_rank:
+        return None
     outlook = walker.look(walker.units.addable(walker.model))
     allowed = (outlook.rank > walker.rank) & (outlook.rank <= most_rank)
 

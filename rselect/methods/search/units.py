@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -57,7 +57,7 @@ class Units:
         return model
 
     def with_needers(self, unit: int) -> Bools:
-        """This unit, and all that cannot be in a model without it."""
+        """A unit, and all that cannot be in a model without it."""
         units = np.zeros(len(self), dtype=bool)
         units[unit] = units[self.needers[self.needed == unit]] = True
         return units
@@ -84,22 +84,32 @@ class Units:
             free[self.needers[~model[self.needed]]] = False
         return free.nonzero()[0]
 
+    def require_one_coding(self) -> None:
+        """Refuse if any model would be recoded. A term is most at risk in its smallest model."""
+        if self.by_term and _may_recode(self.schema):
+            for term in self.schema.coded:
+                self.require_same_coding(self.with_margins(term) | self.kept)
+
     def require_same_coding(self, model: Bools) -> None:
         """Refuse a model whose own formula would have other columns than it has in the full one."""
         if self.by_term and (term := _recoded(self.schema, model)) is not None:
-            earlier = [self.labels[t] for t in np.flatnonzero(~model[:term])]
+            earlier = [self.labels[t] for t in np.flatnonzero(~model[:term]).tolist()]
             raise RselectError(
-                f"The search reached a model without {listing(earlier)}, in which R would give "
+                f"The search needs a model without {listing(earlier)}, in which R would give "
                 f"{self.labels[term]} other columns than it has in the full formula. Give the "
                 "formula its intercept and all its main effects, or name the earlier term in keep=."
             )
 
 
+def _may_recode(schema: Schema) -> TypeGuard[FormulaSchema]:
+    if not isinstance(schema, FormulaSchema) or not schema.coded:
+        return False
+    return not schema.intercept or bool(schema.expanded.interactions)
+
+
 def _recoded(schema: Schema, model: Bools) -> int | None:
     """A term whose factors take contrasts in the full formula but not in the model's own."""
-    if not isinstance(schema, FormulaSchema) or not schema.coded:
-        return None
-    if schema.intercept and not schema.expanded.interactions:
+    if not _may_recode(schema):
         return None
     stand_ins: dict[int, Vector] = defaultdict(lambda: Vector("number", np.empty(0)))
     for part in chain.from_iterable(schema.coded.values()):

@@ -55,6 +55,11 @@ class Walker:
         return max(self.factorization.rss, self.floor)
 
     @property
+    def is_exact(self) -> bool:
+        """Whether the model is least squares, and fits every row."""
+        return self.design.family.name == "gaussian" and self.deviance <= self.floor
+
+    @property
     def loo(self) -> float:
         """The current model's leave-one-out error, if the walker knows it."""
         return np.nan

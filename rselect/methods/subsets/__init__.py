@@ -146,7 +146,6 @@ def best_subset(
     record = BestByCriterion(units, most, loss)
     with Progress("models") as progress:
         searching.exhaustive(design, units, record, progress)
-    units.require_same_coding(record.model)
     options = {"by": loss.name, "keep": keep, "unit": unit, "max_size": max_size, "sigma2": sigma2}
     fit = fit_columns(design, Call(best_subset, options), units.columns(record.model))
     fit.chosen_by = f"{loss.criterion.label}, over all sets of {unit}"

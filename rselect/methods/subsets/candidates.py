@@ -44,8 +44,10 @@ class Subsets(Candidates):
         with Progress("models") as progress:
             found = self._search(design, call.options["n_best"], progress)
         self._deviance, self._size, self.models = map(np.array, zip(*found, strict=True))
-        for model in self.models:
-            units.require_same_coding(model)
+        self._deviance[self._size == 0] = design.null_deviance
+        if self.method != "exhaustive":
+            for model in self.models:
+                units.require_same_coding(model)
         #: The row of the best model of each size.
         self.leaders = np.unique(self._size, return_index=True)[1]
 
@@ -127,7 +129,7 @@ class Subsets(Candidates):
             "forward": f"add the most significant {unit} at each step",
             "backward": f"remove the least significant {unit} at each step",
         }
-        kept = [self.units.labels[unit] for unit in np.flatnonzero(self.units.kept)]
+        kept = [self.units.labels[unit] for unit in np.flatnonzero(self.units.kept).tolist()]
         return [("Search", searches[self.method])] + [("Kept", listing(kept, 20))] * bool(kept)
 
     def blocks(self) -> list[Block]:
@@ -146,9 +148,10 @@ class Subsets(Candidates):
         stars = pd.DataFrame(
             np.where(self.models[rows][:, shown], "*", ""),
             index=numbers.index,
-            columns=pd.Index([self.units.labels[unit] for unit in shown]),
+            columns=pd.Index([self.units.labels[unit] for unit in shown.tolist()]),
         )
-        blocks: list[Block] = [Table(pd.concat([numbers, stars], axis=1))]
+        table = pd.concat([numbers, stars], axis=1)
+        blocks: list[Block] = [Table(table, decimals={"Cp": 2, "Adj. R2": 4})]
         if len(numbers) < len(self.df):
             blocks.append(Note(f"{len(numbers)} of {len(self.df):,} models; all are in table."))
         return blocks

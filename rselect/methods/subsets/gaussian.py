@@ -5,10 +5,10 @@ visits every subset. A problem that suits neither is split on one of the terms t
 conditioning: the models without that term, and the models with it.
 """
 
-import math
 from itertools import chain
 
 import numpy as np
+from scipy import special
 
 from rselect._kernels import add_tree, drop_tree
 from rselect.design.design import Design
@@ -23,20 +23,22 @@ from rselect.types import Bools, Floats, Ints
 #: it keeps nine digits.
 LEAST_EIGENVALUE = 1e-6
 
-#: Up to this many subsets, visiting them all is quicker than splitting the problem again.
-FEW_SUBSETS = 20_000
+#: Up to this many subsets, visiting them all is quicker than splitting, or than pruning.
+TOO_FEW_TO_SPLIT = 20_000
+TOO_FEW_TO_PRUNE = 64
+
+#: Counts stop here, so that they cannot overflow.
+COUNTLESS = 1e100
 
 
 def count_subsets(widths: Ints, budget: int) -> float:
     """How many sets of units of these widths have at most ``budget`` columns."""
-    if len(widths) > 1000 and budget > 50:
-        return math.inf
     ways = np.ones(1)
     for width, count in zip(*np.unique(widths, return_counts=True), strict=True):
         own = np.zeros(min(count, budget // width) * width + 1)
-        own[::width] = [math.comb(count, k) for k in range(len(own[::width]))]
-        ways = np.convolve(ways, own)[: budget + 1]
-    return float(ways.sum())
+        own[::width] = np.minimum(special.binom(count, np.arange(len(own[::width]))), COUNTLESS)
+        ways = np.minimum(np.convolve(ways, own)[: budget + 1], COUNTLESS)
+    return float(ways.sum() * (1 - 1e-12))  # never past the true count by rounding
 
 
 def search(design: Design, units: Units, record: Record, progress: Progress) -> None:
@@ -75,24 +77,31 @@ class _Part:
         count = count_subsets(self.units.widths[self.free], self.budget)
         height, p = len(self.problem.matrix), len(self.owner)
         shallow = self.budget <= 2 or (8 * self.budget <= p and count * height < 2e7)
-        if count <= 64 or shallow or p >= 1.5 * height:
-            return self._enumerate(progress)
-        x, y = self.problem.matrix[:, :-1], self.problem.matrix[:, -1]
-        length = np.linalg.norm(x, axis=0)
-        live = length > self.problem.tolerance
-        if np.isin(self.owner, self.owner[live]).all():
-            x, owner, length = x[:, live] / length[live], self.owner[live], length[live]
-            values, vectors = np.linalg.eigh(x.T @ x)
-            distinct = np.sqrt(max(values[0], 0)) * length > self.problem.tolerance[live]
-            if values[0] > LEAST_EIGENVALUE and distinct.all():
-                return self._prune(x, y, owner, progress)
-            involved = np.abs(vectors[:, 0])
-            culprit = owner[involved > 0.3 * involved.max()][-1]
-        else:
-            culprit = np.setdiff1d(self.owner, self.owner[live])[-1]
-        if count <= FEW_SUBSETS:
-            return self._enumerate(progress)
-        return int(culprit) if self._can_matter() else None
+        if count <= TOO_FEW_TO_PRUNE or shallow or p >= 1.5 * height:
+            self._enumerate(progress)
+            return None
+        length = np.linalg.norm(self.problem.matrix[:, :-1], axis=0)
+        live = length > self.problem.tolerance  # the others are aliased in every model here
+        x = self.problem.matrix[:, :-1][:, live] / length[live]
+        culprit = self._culprit(x, live, (self.problem.tolerance[live] / length[live]))
+        if culprit is None:
+            self._prune(x, self.problem.matrix[:, -1], self.owner[live], progress)
+        elif count <= TOO_FEW_TO_SPLIT:
+            self._enumerate(progress)
+        elif self._can_matter():
+            return culprit
+        return None
+
+    def _culprit(self, x: Floats, live: Bools, tolerance: Floats) -> int | None:
+        """A unit that keeps the drop tree from taking these columns, which have length 1."""
+        owner = self.owner[live]
+        if len(idle := set(self.owner.tolist()) - set(owner.tolist())):
+            return max(idle)
+        values, vectors = np.linalg.eigh(x.T @ x)
+        if values[0] > max(LEAST_EIGENVALUE, tolerance.max() ** 2):
+            return None
+        involved = np.abs(vectors[:, 0])
+        return int(owner[involved > 0.3 * involved.max()][-1])
 
     def _can_matter(self) -> bool:
         """Whether the RSS with every free unit is under any limit."""
@@ -123,7 +132,7 @@ class _Part:
 
     def _prune(self, x: Floats, y: Floats, owner: Ints, progress: Progress) -> None:
         require_memory(len(owner) ** 3, "The search")
-        triangle = np.linalg.qr(np.column_stack([x, y]), mode="r")
+        triangle = np.asarray(np.linalg.qr(np.column_stack([x, y]), mode="r"))
         root = np.linalg.inv(triangle[: len(owner), :-1])
         inverse, slopes = root @ root.T, root @ triangle[: len(owner), -1]
         rss, whole = float(np.square(triangle[len(owner) :, -1]).sum()), self.fixed | self.free

@@ -48,7 +48,7 @@ class _Tree:
 
     def fit(self, model: Bools, start: Coefficients | None) -> GlmSolution:
         self.progress()
-        solution = fit_glm(self.design, self.units.columns(model), start)
+        solution = fit_glm(self.design, self.units.columns(model), start).checked()
         self.record.offer(model, len(solution.independent), solution.deviance)
         return solution
 

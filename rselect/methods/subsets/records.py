@@ -8,10 +8,22 @@ from typing import NamedTuple
 import numpy as np
 
 from rselect.design.design import Design
+from rselect.errors import RselectError
 from rselect.inference.least_squares import EXACT, least_squares
 from rselect.methods.search.rules import TIE, Loss
 from rselect.methods.search.units import Units
 from rselect.types import Bools, Floats
+
+#: The most models that a path may list.
+MOST_LISTED = 2**20
+
+
+def require_listable(count: float) -> None:
+    """Refuse a path of too many models."""
+    if count > MOST_LISTED:
+        raise RselectError(
+            f"That would list over {MOST_LISTED:,} models, the limit. Lower n_best or max_size."
+        )
 
 
 class Subset(NamedTuple):
@@ -51,7 +63,7 @@ class BestOfEachSize(Record):
 
     def __init__(self, design: Design, max_size: int, n_best: int | None) -> None:
         super().__init__(design, max_size)
-        self.n_best = n_best or math.inf
+        self.n_best, self.count = n_best or math.inf, 0
         self.by_size: list[list[Subset]] = [[] for _ in range(max_size + 1)]
 
     def offer(self, model: Bools, size: int, deviance: float) -> None:
@@ -65,6 +77,9 @@ class BestOfEachSize(Record):
         found.insert(place, Subset(deviance, size, model))
         if len(found) > self.n_best:
             found.pop()
+        else:
+            self.count += 1
+            require_listable(self.count)
         if len(found) == self.n_best:
             worst = found[-1].deviance
             self.limits[size] = worst * (1 + TIE) if worst > self.floor else -np.inf

@@ -11,14 +11,12 @@ from rselect.methods.search.rules import require_spare_rows, strongest, weakest
 from rselect.methods.search.units import Units
 from rselect.methods.search.walkers import Walker
 from rselect.methods.subsets import gaussian, generalized
-from rselect.methods.subsets.records import Record, Subset
+from rselect.methods.subsets.records import Record, Subset, require_listable
 
-#: The most models that a path may list.
-MOST_LISTED = 2**20
-
-#: The most subsets that a search may face, by family: when it must visit them all (if Gaussian,
-#: times the rows), when it can prune at each size, and when it can prune by a criterion.
-MOST_SUBSETS = {True: (2e12, 2.0**100, 2.0**150), False: (1e6, 2.0**40, 2.0**50)}
+#: The most subsets that a search may face: if it must visit them all, if it can prune at each size,
+#: and if it can prune by a criterion. The first Gaussian figure is subsets times rows.
+MOST_GAUSSIAN = (2e11, 2.0**80, 2.0**120)
+MOST_GENERALIZED = (1e6, 2.0**40, 2.0**50)
 
 
 def largest_size(design: Design, units: Units, max_size: int | None) -> int:
@@ -38,28 +36,22 @@ def require_hope(
     design: Design, units: Units, max_size: int, n_best: int | None, by_criterion: bool = False
 ) -> None:
     """Refuse a search that is too large to finish, or to list."""
+    units.require_one_coding()
     budget = max(max_size - int(units.widths @ units.kept), 0)
     count = gaussian.count_subsets(units.widths[~units.kept], budget)
-    if not units.margins and min(count, (n_best or np.inf) * (budget + 1)) > MOST_LISTED:
-        raise RselectError(
-            f"That would list over {MOST_LISTED:,} models, which is the limit. Lower n_best or "
-            "max_size."
-        )
-    least_squares_fit = design.family.name == "gaussian"
-    unpruned, *pruned = MOST_SUBSETS[least_squares_fit]
-    most = pruned[by_criterion]
+    if not units.margins:
+        require_listable(min(count, (n_best or np.inf) * (budget + 1)))
+    is_gaussian = design.family.name == "gaussian"
+    unpruned, by_size, by_loss = MOST_GAUSSIAN if is_gaussian else MOST_GENERALIZED
     if design.p + design.intercept > design.n:
-        most = unpruned / design.n if least_squares_fit else unpruned
-    if count > most:
+        by_size = by_loss = unpruned / design.n if is_gaussian else unpruned
+    if count > (by_loss if by_criterion else by_size):
         raise RselectError(
             f"An exact search of {design.p:,} columns on {design.n:,} rows, for models of up to "
-            f"{max_size:,}, faces over {most:.0e} subsets and would not finish. Lower max_size, or "
-            "use subsets(method='forward'), stepwise() or lasso()"
-            + (
-                ". For one model, best_subset() reaches further."
-                if count <= pruned[1] != most and design.p < design.n
-                else "."
-            )
+            f"{max_size:,} columns, would not finish. Lower max_size, or use "
+            "subsets(method='forward'), stepwise() or lasso()."
+            + " For one model, best_subset() reaches further."
+            * (count <= by_loss)
         )
 
 
