@@ -84,6 +84,8 @@ def lower_bounds(
     if solution.separated:
         return bounds
     steps = _NewtonSteps(design, solution)
+    if not steps.reliable:
+        return bounds
     widths = units.widths[moves]
     aliased = len(solution.independent) < len(solution.coefficients.columns)
     for width in np.unique(widths):
@@ -107,7 +109,10 @@ class _NewtonSteps:
         mean = likelihood.family.mean(solution.optimum.link)
         self.basis, self.curvature = likelihood.basis, likelihood.curvature(mean)
         self.residuals = likelihood.weights * (likelihood.y - mean)
-        self.inverse = np.linalg.inv(likelihood.hessian(self.curvature))
+        values, vectors = np.linalg.eigh(likelihood.hessian(self.curvature))
+        #: Whether the Hessian is far enough from singular for the steps to be accurate.
+        self.reliable = bool((values > 1e-9 * values.max(initial=0)).all())
+        self.inverse = vectors / values @ vectors.T if self.reliable else vectors
 
     def least_rise(self, columns: Ints) -> Floats:
         own = self.solution.coefficients

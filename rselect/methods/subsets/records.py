@@ -127,7 +127,9 @@ class BestByCriterion(Record):
         if self.loss.name == "loo":
             fit = least_squares(self.design, self.units.columns(model))
             loss = max(fit.leave_one_out(self.design), self.floor / self.design.total_weight)
-        tied = abs(loss - self.least) <= TIE * abs(loss)
+        if loss == np.inf:
+            return
+        tied = math.isclose(loss, self.least, rel_tol=TIE)
         if not (_simplicity(model) < _simplicity(self.model) if tied else loss < self.least):
             return
         self.model, self.least = model, loss
