@@ -7,9 +7,9 @@ largest subtrees lack the most useful columns.
 Invariant: a node holds its free columns' coefficients b, and their block V of the inverse
 cross-product of its model. Dropping a set J of them raises the RSS by b_J' inv(V_JJ) b_J, which is
 at least the cost b_j^2 / V_jj of any one of them. It is also at least the sum over J of
-b_j^2 / ceiling_j, if diag(ceiling) - V is positive semidefinite; V only shrinks down the tree, so
-the root's ceiling serves throughout. A child is cut if, at every size that it can reach, one of
-these bounds is past the limit for that size.
+b_j^2 / ceiling_j, if diag(ceiling) - V is positive semidefinite. V only shrinks down the tree, so
+an ancestor's ceiling serves, until a subtree proves large enough to deserve its own. A child is cut
+if, at every size that it can reach, one of these bounds is past the limit for that size.
 
 Source: Furnival and Wilson (1974), Regressions by leaps and bounds; for the order, Hofmann, Gatu
 and Kontoghiorghes (2007), Efficient algorithms for computing the best subset regression models.
@@ -24,6 +24,7 @@ import numpy as np
 cdef struct Free:
     double slope
     double variance  # its diagonal entry of V
+    double reciprocal  # of its ceiling
     double cost  # the rise in RSS if it alone is dropped
     Py_ssize_t column
     Py_ssize_t above  # its place in the parent's list
@@ -31,6 +32,11 @@ cdef struct Free:
 
 cdef enum:
     NODES_PER_REPORT = 16384
+    NODES_PER_CEILING = 2000
+
+
+cdef inline double share(const Free* free) noexcept nogil:
+    return free.slope * free.slope * free.reciprocal
 
 
 @cython.final
@@ -44,15 +50,15 @@ cdef class Tree:
     cdef Py_ssize_t[:, ::1] needer  # the first free column that cannot stay without each
     cdef Py_ssize_t[::1] dropped
     cdef double[::1] pivot
-    cdef const double[::1] reciprocal, limits
+    cdef const double[::1] limits
     cdef const unsigned char[:, ::1] needs
-    cdef object offer, report
+    cdef object ceiling, offer, report
 
     def __init__(self, inverse, ceiling, needs, limits, offer, report):
         cdef Py_ssize_t p = len(inverse)
-        self.p, self.reciprocal, self.needs, self.limits = p, 1 / ceiling, needs, limits
+        self.p, self.ceiling, self.needs, self.limits = p, ceiling, needs, limits
         self.offer, self.report = offer, report
-        self.free = np.zeros((p + 2, p), dtype="f8, f8, f8, intp, intp")
+        self.free = np.zeros((p + 2, p), dtype="f8, f8, f8, f8, intp, intp")
         stack = np.empty((p + 2, p, p))
         stack[0] = inverse
         self.inverse, self.sums, self.pivot = stack, np.zeros((p + 2, p + 1)), np.zeros(p)
@@ -69,6 +75,7 @@ cdef class Tree:
         cdef Free* free = &self.free[level, 0]
         cdef double* sums = &self.sums[level, 0]
         cdef Py_ssize_t i, m, size = self.p + 1 - level, filled = count
+        cdef Py_ssize_t due = self.nodes + NODES_PER_CEILING
         cdef double room, widest = -INFINITY, spare = -INFINITY
         self.nodes += 1
         if self.nodes % NODES_PER_REPORT == 0:
@@ -89,12 +96,15 @@ cdef class Tree:
             room = self.limits[size - m] - rss
             if room > free[i].cost and room > sums[m]:
                 widest, spare = max(widest, room), max(spare, room - sums[m - 1])
-            if free[i].cost < widest and self.share(&free[i]) < spare:
+            if free[i].cost < widest and share(&free[i]) < spare:
                 if self.needs is not None and filled == count:
                     self.find_needers(level, count)
                 self.fill(level, count, i, filled, parent)
                 filled = i
                 if self.needs is None or self.needer[level, i] == i:
+                    if self.nodes > due:
+                        with gil:
+                            self.lower_ceiling(level, i + 1, count)
                     self.descend(level, count, i, 0, rss)
         return 0
 
@@ -113,6 +123,7 @@ cdef class Tree:
             ratio = row[j] * scale
             child[size].slope = free[j].slope - ratio * free[i].slope
             child[size].variance = free[j].variance - ratio * row[j]
+            child[size].reciprocal = free[j].reciprocal
             child[size].column, child[size].above = free[j].column, j
             if self.needs is not None and (j < owed or self.needs[free[j].column, free[i].column]):
                 child[size], child[owing] = child[owing], child[size]
@@ -121,8 +132,15 @@ cdef class Tree:
         self.dropped[level] = free[i].column
         return self.visit(level + 1, size, owing, rss + free[i].slope * free[i].slope * scale, i)
 
-    cdef inline double share(self, const Free* free) noexcept nogil:
-        return free.slope * free.slope * self.reciprocal[free.column]
+    cdef lower_ceiling(self, Py_ssize_t level, Py_ssize_t start, Py_ssize_t stop):
+        """Give the columns at these places a ceiling for their own block of V."""
+        cdef Py_ssize_t j
+        for j in range(start, stop):
+            self.inverse[level, j, j] = self.free[level, j].variance
+        upper = np.triu(self.inverse[level, start:stop, start:stop])
+        cdef const double[::1] ceiling = self.ceiling(upper + np.triu(upper, 1).T)
+        for j in range(start, stop):
+            self.free[level, j].reciprocal = 1 / ceiling[j - start]
 
     cdef void sort(self, Py_ssize_t level, Py_ssize_t count) noexcept nogil:
         """Order the list and fill `sums`. The parent's order is nearly right, so insert."""
@@ -130,7 +148,7 @@ cdef class Tree:
         cdef double* sums = &self.sums[level, 0]
         cdef Py_ssize_t i, j
         cdef Free item
-        cdef double share
+        cdef double value
         for i in range(count):
             item, j = free[i], i
             item.cost = item.slope * item.slope / item.variance
@@ -139,11 +157,11 @@ cdef class Tree:
                 j -= 1
             free[j] = item
         for i in range(1, count + 1):
-            share, j = self.share(&free[count - i]), i
-            while sums[j - 1] > share:
+            value, j = share(&free[count - i]), i
+            while sums[j - 1] > value:
                 sums[j] = sums[j - 1]
                 j -= 1
-            sums[j] = share
+            sums[j] = value
         for i in range(count):
             sums[i + 1] += sums[i]
 
@@ -179,12 +197,14 @@ cdef class Tree:
 def search(inverse, const double[::1] slopes, double rss, ceiling, needs, limits, offer, report):
     """Call offer(dropped columns, RSS) for each subset whose RSS is under limits[its size].
 
+    ceiling(V) gives a ceiling for a block of the inverse.
     `offer` may lower `limits` in place. needs[i, j] says that column i cannot stay without column
     j; it is reflexive and transitive, or None. report(nodes) is called every few milliseconds.
     """
     cdef Tree tree = Tree(inverse, ceiling, needs, limits, offer, report)
+    cdef const double[::1] root = ceiling(inverse)
     cdef Py_ssize_t j
     for j in range(tree.p):
-        tree.free[1, j] = Free(slopes[j], tree.inverse[0, j, j], 0, j, j)
+        tree.free[1, j] = Free(slopes[j], tree.inverse[0, j, j], 1 / root[j], 0, j, j)
     with nogil:
         tree.visit(1, tree.p, 0, rss, 0)

@@ -128,6 +128,10 @@ cdef class Factorization:
             for i in range(terms.shape[0]):
                 first, stop, found = edges[terms[i]], edges[terms[i] + 1], &work[0]
                 leaving = self.place[first] != OUTSIDE
+                if not leaving and stop == first + 1 and directions is None:
+                    rank[i] = self.fall(first, &rss[i])
+                    tick(&self.watch, 4.0 * self.height)
+                    continue
                 if leaving:
                     top, length, count = 0, self.rank, self.lost(first, stop, &found)
                 else:
@@ -142,6 +146,17 @@ cdef class Factorization:
                         filled += 1
                 tick(&self.watch, 8.0 * length * (stop - first) * (stop - first + self.n_aliased))
         return rss_change, rank_change
+
+    cdef bint fall(self, Py_ssize_t column, double* change) noexcept nogil:
+        """The change in RSS from one column, read in place. Returns whether it adds to the rank."""
+        cdef Py_ssize_t length = self.height - self.rank
+        cdef const double* x = &self.a[0, column] + self.rank
+        cdef double along, norm = sqrt(blas.dot(length, x, x))
+        if norm <= self.tolerance[column]:
+            return False
+        along = blas.dot(length, x, &self.a[0, self.p] + self.rank) / norm
+        change[0] = -along * along
+        return True
 
     cdef Py_ssize_t gained(self, Py_ssize_t first, Py_ssize_t stop, double* basis) noexcept nogil:
         """Fill `basis` from the residuals of these columns. Returns its size."""

@@ -9,7 +9,7 @@ def search(
     inverse: Floats,
     slopes: Floats,
     rss: float,
-    ceiling: Floats,
+    ceiling: Callable[[Floats], Floats],
     needs: NDArray[np.uint8] | None,
     limits: Floats,
     offer: Callable[[Ints, float], None],

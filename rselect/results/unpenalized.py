@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -18,9 +18,6 @@ from rselect.results.call import Call
 from rselect.results.coefficients import Coefficients
 from rselect.results.fit import Fit
 from rselect.types import Floats, Ints
-
-if TYPE_CHECKING:
-    from rselect.methods.search.history import History
 
 MOST_PRINTED = 200
 
@@ -49,7 +46,7 @@ class UnpenalizedFit(Fit):
     ['estimate', 'std_error', 'statistic', 'p_value']
     """
 
-    selection: "Selection | History | None" = None
+    selection: Selection | None = None
     #: The fit whose columns this one refits, if any.
     source: Fit | None = None
     #: Whether the data chose its columns.

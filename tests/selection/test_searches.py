@@ -145,6 +145,14 @@ def test_pruning_at_scale_equals_visiting_every_subset():
     assert_allclose(rs.subsets(x, y, n_best=2).table["deviance"], expected["deviance"], rtol=1e-8)
 
 
+def test_ceilings_of_subtrees_cut_no_winner():
+    rng = np.random.default_rng(1)
+    x, y = rng.normal(size=(50, 36)), rng.normal(size=50)
+    found = rs.subsets(x, y, n_best=3).table["deviance"]
+    with mock.patch.object(gaussian, "ceiling", lambda inverse: np.full(len(inverse), np.inf)):
+        assert_allclose(found, rs.subsets(x, y, n_best=3).table["deviance"], rtol=1e-9)
+
+
 @quick(30)
 @given(seeds, sides, st.sampled_from(CRITERIA), st.sampled_from(["empty", "full"]))
 def test_stepwise_ends_where_no_neighbour_is_better(seed, right, by, start):

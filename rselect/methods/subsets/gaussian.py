@@ -144,7 +144,7 @@ class _Part:
 
         limits = self.record.limits[self.base :]
         needs = self._needs(owner)
-        drop_tree.search(inverse, slopes, rss, ceiling(inverse), needs, limits, offer, progress)
+        drop_tree.search(inverse, slopes, rss, ceiling, needs, limits, offer, progress)
 
     def _needs(self, owner: Ints) -> np.ndarray | None:
         """Which columns cannot stay without which: those of their own term and of its margins."""
