@@ -47,15 +47,20 @@ cdef inline void absorb(Cholesky* factor, Py_ssize_t count, double least_pivot) 
 
     This is `project` and `append` for several at once. No squared pivot falls below `least_pivot`.
     """
-    cdef Py_ssize_t i, j, old = factor.size, stride = factor.capacity
+    cdef Py_ssize_t i, j, width, old = factor.size, stride = factor.capacity
     cdef Py_ssize_t new = min(count - old, <Py_ssize_t>48)
-    cdef double* rows = factor.lower + old
+    cdef double* rows = factor.lower + old  # their upper triangle is used as work space
     cdef double* corner = rows + old * stride
     cdef double* column
     cdef double pivot
-    if old:
-        blas.trsm(b"R", b"T", new, old, factor.lower, stride, rows, stride)
-        blas.syrk(b"N", new, old, -1, rows, stride, 1, corner, stride)
+    # Solve against the factor by panels: for so few rows, one trsm would mostly be copying L.
+    for j in range(0, old, 16):
+        width, column = min(old - j, <Py_ssize_t>16), factor.lower + j + j * stride
+        blas.trsm(b"R", b"T", new, width, column, stride, rows + j * stride, stride)
+        blas.gemm(
+            b"N", b"T", new, old + new - j - width, width, -1, rows + j * stride, stride,
+            column + width, stride, 1, rows + (j + width) * stride, stride,
+        )
     for j in range(new):
         column = corner + j * stride
         pivot = sqrt(max(column[j], least_pivot))

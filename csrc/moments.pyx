@@ -15,6 +15,7 @@ from libc.math cimport sqrt
 
 cimport blas
 from interrupt cimport Watch, start_watch, tick
+from vector cimport vectorized
 
 import numpy as np
 
@@ -49,53 +50,10 @@ cdef class Block:
             self.root[i] = sqrt(self.weight[i])
             total += self.weight[i]
         if self.by_row:
-            self.centre_rows(origin, total)
+            centre_rows(self, origin, total)
         else:
-            self.centre_columns(origin, total)
+            centre_columns(self, origin, total)
         return total
-
-    cdef void centre_rows(self, const double* origin, double total) noexcept nogil:
-        cdef Py_ssize_t i, j, p = self.width - 1
-        cdef double* mean = &self.mean[0]
-        cdef double* row
-        cdef const double* source
-        cdef double root
-        for i in range(self.size):
-            row = &self.values[i * self.width]
-            source = &self.x[self.rows[i], 0] if p else NULL
-            for j in range(p):
-                row[j] = source[j] - origin[j]
-            row[p] = self.y[self.rows[i]] - origin[p]
-        blas.gemv(
-            b"N", self.width, self.size, 1 / total, &self.values[0], self.width,
-            &self.weight[0], 0, mean,
-        )
-        for i in range(self.size):
-            row, root = &self.values[i * self.width], self.root[i]
-            for j in range(self.width):
-                row[j] = (row[j] - mean[j]) * root
-
-    cdef void centre_columns(self, const double* origin, double total) noexcept nogil:
-        cdef Py_ssize_t i, j, size = self.size
-        cdef const Py_ssize_t* rows = &self.rows[0]
-        cdef const double* root = &self.root[0]
-        cdef const double* source
-        cdef double* column
-        cdef double shift
-        cdef bint adjacent = rows[size - 1] - rows[0] == size - 1
-        for j in range(self.width):
-            source = &self.x[0, j] if j < self.width - 1 else &self.y[0]
-            column, shift = &self.values[j * self.height], origin[j]
-            if adjacent:
-                source += rows[0]
-                for i in range(size):
-                    column[i] = source[i] - shift
-            else:
-                for i in range(size):
-                    column[i] = source[rows[i]] - shift
-            shift = self.mean[j] = blas.dot(size, &self.weight[0], column) / total
-            for i in range(size):
-                column[i] = (column[i] - shift) * root[i]
 
     cdef void add_to(
         self, double* total, double* origin, double* mean, double* scatter
@@ -119,6 +77,51 @@ cdef class Block:
             b"N" if self.by_row else b"T", self.width, self.size + 1, 1, &self.values[0],
             self.width if self.by_row else self.height, 1, scatter, self.width,
         )
+
+
+cdef vectorized centre_rows(Block block, const double* origin, double total) noexcept nogil:
+    cdef Py_ssize_t i, j, p = block.width - 1
+    cdef double* mean = &block.mean[0]
+    cdef double* row
+    cdef const double* source
+    cdef double root
+    for i in range(block.size):
+        row = &block.values[i * block.width]
+        source = &block.x[block.rows[i], 0] if p else NULL
+        for j in range(p):
+            row[j] = source[j] - origin[j]
+        row[p] = block.y[block.rows[i]] - origin[p]
+    blas.gemv(
+        b"N", block.width, block.size, 1 / total, &block.values[0], block.width,
+        &block.weight[0], 0, mean,
+    )
+    for i in range(block.size):
+        row, root = &block.values[i * block.width], block.root[i]
+        for j in range(block.width):
+            row[j] = (row[j] - mean[j]) * root
+
+
+cdef vectorized centre_columns(Block block, const double* origin, double total) noexcept nogil:
+    cdef Py_ssize_t i, j, size = block.size
+    cdef const Py_ssize_t* rows = &block.rows[0]
+    cdef const double* root = &block.root[0]
+    cdef const double* source
+    cdef double* column
+    cdef double shift
+    cdef bint adjacent = rows[size - 1] - rows[0] == size - 1
+    for j in range(block.width):
+        source = &block.x[0, j] if j < block.width - 1 else &block.y[0]
+        column, shift = &block.values[j * block.height], origin[j]
+        if adjacent:
+            source += rows[0]
+            for i in range(size):
+                column[i] = source[i] - shift
+        else:
+            for i in range(size):
+                column[i] = source[rows[i]] - shift
+        shift = block.mean[j] = blas.dot(size, &block.weight[0], column) / total
+        for i in range(size):
+            column[i] = (column[i] - shift) * root[i]
 
 
 cdef void mirror(double* a, Py_ssize_t n) noexcept nogil:

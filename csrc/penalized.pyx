@@ -17,15 +17,16 @@ Throughout, a "slope" is minus a gradient, and columns have a weighted mean squa
 """
 
 cimport cython
-from libc.math cimport INFINITY, fabs, log, sqrt
+from libc.math cimport INFINITY, copysign, fabs, log, sqrt
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t
 from libc.stdlib cimport calloc, free, malloc
-from libc.string cimport memcpy, memset
+from libc.string cimport memcmp, memcpy, memset
 
 cimport blas
 cimport cholesky
 from cholesky cimport Cholesky
 from interrupt cimport Watch, start_watch, tick
+from vector cimport vectorized
 
 import numpy as np
 

@@ -9,6 +9,7 @@ from libc.math cimport fabs, sqrt
 from libc.stdint cimport int8_t
 
 cimport blas
+from vector cimport vectorized
 
 import numpy as np
 
@@ -21,7 +22,7 @@ ctypedef fused Copy:
     int8_t
 
 
-cdef void gather(
+cdef vectorized gather(
     const double[:, :] x, Py_ssize_t first, Py_ssize_t width, Py_ssize_t anchor,
     double* out, Py_ssize_t stride,
 ) noexcept nogil:
@@ -40,18 +41,24 @@ cdef void gather(
             out[i + j * stride] = source[j] - origin[j]
 
 
-cdef double write(const double* centred, Py_ssize_t n, double unit, Copy* out) noexcept nogil:
+cdef vectorized centre(double* column, Py_ssize_t n, double mean, double* squares) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        column[i] -= mean
+        squares[i] = column[i] * column[i]
+
+
+cdef vectorized write(const double* centred, Py_ssize_t n, double* unit, Copy* out) noexcept nogil:
     """Write a column in multiples of `unit`, or for bytes of as small a unit as will do."""
     cdef Py_ssize_t i
     if Copy is int8_t:
-        unit = fabs(centred[blas.iamax(n, centred)]) / 127
-    cdef double shrink = 1 / unit if unit > 1e-300 else 0
+        unit[0] = fabs(centred[blas.iamax(n, centred)]) / 127
+    cdef double shrink = 1 / unit[0] if unit[0] > 1e-300 else 0
     for i in range(n):
         if Copy is int8_t:
             out[i] = <int8_t>(<int>(centred[i] * shrink + 128.5) - 128)
         else:
             out[i] = <Copy>(centred[i] * shrink)
-    return unit
 
 
 def spread(
@@ -62,7 +69,7 @@ def spread(
 
     `share` holds the weights, summing to 1, and row `anchor`'s is not zero.
     """
-    cdef Py_ssize_t i, j, n = x.shape[0], p = x.shape[1], stride = n | 8
+    cdef Py_ssize_t j, n = x.shape[0], p = x.shape[1], stride = n | 8
     cdef Py_ssize_t strip = 1 if x.strides[0] == sizeof(double) else min(<Py_ssize_t>STRIP, p)
     cdef double[::1] space = np.empty((strip + 1) * stride)
     cdef double* squares = &space[strip * stride]
@@ -74,10 +81,8 @@ def spread(
                 gather(x, j, min(strip, p - j), anchor, &space[0], stride)
             column = &space[j % strip * stride]
             shift = blas.dot(n, &share[0], column)
-            for i in range(n):
-                column[i] -= shift
-                squares[i] = column[i] * column[i]
+            centre(column, n, shift, squares)
             mean[j] = x[anchor, j] + shift
-            deviation[j] = sqrt(blas.dot(n, &share[0], squares))
+            unit[j] = deviation[j] = sqrt(blas.dot(n, &share[0], squares))
             if copy.shape[0]:
-                unit[j] = write(column, n, deviation[j], &copy[0, j])
+                write(column, n, &unit[j], &copy[0, j])

@@ -35,12 +35,33 @@ cdef inline void add_multiple(Column x, double a, double* v) noexcept nogil:
             v[x.rows[i]] += a * x.values[i]
 
 
+cdef vectorized add_four(
+    const double** x, const double* a, Py_ssize_t count, double* v
+) noexcept nogil:
+    """v += the sum of a[k] x[k]. Reading four dense columns at once keeps the memory busy."""
+    cdef Py_ssize_t i
+    cdef const double* x0 = x[0]
+    cdef const double* x1 = x[1]
+    cdef const double* x2 = x[2]
+    cdef const double* x3 = x[3]
+    cdef double a0 = a[0], a1 = a[1], a2 = a[2], a3 = a[3]
+    for i in range(count):
+        v[i] += (a0 * x0[i] + a1 * x1[i]) + (a2 * x2[i] + a3 * x3[i])
+
+
+cdef vectorized multiply_rows(
+    const double* a, const double* b, Py_ssize_t count, double* out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        out[i] = a[i] * b[i]
+
+
 cdef inline Column weighted_by(Column x, const double* w, double* space) noexcept nogil:
     """The column times w, row by row, with its values in `space`."""
     cdef Py_ssize_t i
     if x.rows == NULL:
-        for i in range(x.size):
-            space[i] = x.values[i] * w[i]
+        multiply_rows(x.values, w, x.size, space)
     else:
         for i in range(x.size):
             space[i] = x.values[i] * w[x.rows[i]]

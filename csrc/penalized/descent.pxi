@@ -19,46 +19,54 @@ cdef class Descent(Arena):
     cdef Variables working
     cdef double* b
     cdef double* best  # work space for one block
+    cdef Py_ssize_t* stale  # work space for a list of variables
+    cdef double* violations  # by place in the working set
+    cdef double worst_free  # the largest of them among the last Newton step's variables
     cdef double noise  # the rounding error to be expected in a slope
 
     def __init__(self, Quadratic model, Penalty penalty):
         self.model, self.penalty = model, penalty
         self.newton, self.working = Newton(model, penalty), Variables(penalty.size)
         self.b, self.best = self.doubles(penalty.size), self.doubles(penalty.size)
+        self.violations, self.stale = self.doubles(penalty.size), self.indices(penalty.size)
 
     cdef double violation(self) noexcept nogil:
         """The largest violation of the optimality conditions, beyond rounding error."""
         cdef Py_ssize_t v, i = 0
-        cdef double worst = 0, size = 0, check = 0
+        cdef double each, worst = 0, worst_free = 0, size = 0, check = 0
+        cdef const double* slope = self.model.slope
         while i < self.working.count:
             v = self.working.items[i]
-            worst = max(worst, self.penalty.violation(v, self.b + v, self.model.slope + v))
+            each = self.violations[i] = self.penalty.violation(v, self.b + v, slope + v)
+            worst = max(worst, each)
+            worst_free = max(worst_free, each * self.newton.free.has[v])
             size += fabs(self.b[v])
-            check += self.model.slope[v]
-            i += self.penalty.width[v]
+            check += slope[v]
+            i += self.penalty.stride(v)
         if not fabs(size + check) < INFINITY:
             return INFINITY
-        self.noise = 1e-15 * size * self.model.scale
+        self.noise, self.worst_free = 1e-15 * size * self.model.scale, worst_free
         return worst - self.noise
 
-    cdef int minimise(self, double tolerance, bint predicted, Watch* watch) except -1 nogil:
-        """Returns whether it reached the tolerance.
-
-        Unless b is `predicted` to be near the solution, the old support moves first, so that
-        variables do not enter only to leave again.
-        """
-        cdef Py_ssize_t _, entered
-        cdef int step = CLIPPED if predicted else SHORTENED
-        cdef Py_ssize_t short_steps = 0
+    cdef int minimise(self, double tolerance, Watch* watch) except -1 nogil:
+        """Returns whether it reached the tolerance."""
+        cdef Py_ssize_t _, entered, short_steps = 0
+        cdef int step = CLIPPED
         cdef double violation
+        cdef bint everything
         self.newton.support.rent *= self.newton.support.factored
         for _ in range(MOST_ROUNDS):
             violation = self.violation()
             if violation <= tolerance or violation == INFINITY:
                 return violation <= tolerance
-            entered = 0
-            if step != SHORTENED or short_steps % 8 == 7 or (short_steps and self.penalty.has_groups):
-                entered = self.sweep(tolerance, step == SHORTENED or not self.newton.support.factored)
+            # With a factor, the Newton step moves the support better than descent could. And a
+            # variable waits until it is further from its optimum than all of those, so that it
+            # does not enter only to leave again.
+            everything = short_steps % (2 if self.penalty.has_groups else 16) == 0 < short_steps
+            everything |= not self.newton.support.factored and self.penalty.has_kinks
+            entered = self.sweep(
+                max(tolerance + self.noise, 0 if everything else self.worst_free), everything
+            )
             step = self.newton.step(
                 self.working, self.b, tolerance / 2,
                 0.03 if entered or step != WHOLE or self.penalty.has_groups else 0, watch,
@@ -67,30 +75,32 @@ cdef class Descent(Arena):
             self.refresh(False)
         return False
 
-    cdef Py_ssize_t sweep(self, double tolerance, bint everything) noexcept nogil:
-        """Minimise over each block in turn, or only over the fixed ones. Counts those set free."""
+    cdef Py_ssize_t sweep(self, double least, bint everything) noexcept nogil:
+        """Minimise over each block, or each fixed one, whose violation is above `least`.
+
+        Returns how many it has set free.
+        """
         cdef Py_ssize_t v, width, entered = 0, i = 0
         cdef bint was_free, moved = False
         while i < self.working.count:
             v = self.working.items[i]
-            width, was_free = self.penalty.width[v], self.penalty.is_free(v, self.b + v)
-            if (everything or not was_free) and self.violates(v, tolerance):
-                if moved:
-                    self.model.refresh(self.working.items + i, width)
-                if self.violates(v, tolerance):
-                    self.update(v, self.working.items + i)
-                    entered += not was_free
-                    moved = True
+            width = self.penalty.stride(v)
+            if self.violations[i] > least:
+                was_free = self.penalty.is_free(v, self.b + v)
+                if everything or not was_free:
+                    if moved:
+                        self.model.refresh(self.working.items + i, width)
+                    if self.penalty.violation(v, self.b + v, self.model.slope + v) > least:
+                        self.update(v, self.working.items + i)
+                        entered += not was_free
+                        moved = True
             i += width
         if moved:
             self.refresh(True)
         return entered
 
-    cdef inline bint violates(self, Py_ssize_t v, double tolerance) noexcept nogil:
-        return self.penalty.violation(v, self.b + v, self.model.slope + v) > tolerance + self.noise
-
     cdef void update(self, Py_ssize_t v, const Py_ssize_t* block) noexcept nogil:
-        cdef Py_ssize_t k, width = self.penalty.width[v]
+        cdef Py_ssize_t k, width = self.penalty.stride(v)
         cdef double old, curvature = JITTER * self.model.scale
         for k in range(width):
             curvature += self.model.curvature(v + k)  # the trace bounds a group's curvature
@@ -102,9 +112,9 @@ cdef class Descent(Arena):
 
     cdef void refresh(self, bint free) noexcept nogil:
         """Refresh the slopes that the coming Newton step needs, or those that the last one left."""
-        cdef Py_ssize_t v, i = 0
-        while i < self.working.count:
-            v = self.working.items[i]
-            if self.penalty.is_free(v, self.b + v) if free else not self.newton.free.has[v]:
-                self.model.refresh(self.working.items + i, self.penalty.width[v])
-            i += self.penalty.width[v]
+        cdef Py_ssize_t i, v, first, count = 0
+        for i in range(self.working.count if self.model.is_lazy else 0):
+            v = self.stale[count] = self.working.items[i]
+            first = self.penalty.first[v] if self.penalty.has_groups else v
+            count += self.penalty.is_free(first, self.b + first) if free else not self.newton.free.has[v]
+        self.model.refresh(self.stale, count)

@@ -45,7 +45,7 @@ cdef inline double log_one_plus(double x) noexcept nogil:
     return 2 * z * series
 
 
-cdef void gaussian(Rows rows) noexcept nogil:
+cdef vectorized gaussian(Rows rows) noexcept nogil:
     cdef Py_ssize_t i
     cdef double error
     for i in range(rows.count):
@@ -55,7 +55,7 @@ cdef void gaussian(Rows rows) noexcept nogil:
         rows.link[i] = error * error / 2
 
 
-cdef void binomial(Rows rows) noexcept nogil:
+cdef vectorized binomial(Rows rows) noexcept nogil:
     cdef Py_ssize_t i
     cdef double eta, odds, lesser, excess
     cdef double* smaller_odds = rows.curvature
@@ -70,7 +70,7 @@ cdef void binomial(Rows rows) noexcept nogil:
         rows.link[i] = log_one_plus(odds) - excess * eta
 
 
-cdef void poisson(Rows rows) noexcept nogil:
+cdef vectorized poisson(Rows rows) noexcept nogil:
     cdef Py_ssize_t i
     cdef double mean
     for i in range(rows.count):
@@ -80,7 +80,7 @@ cdef void poisson(Rows rows) noexcept nogil:
         rows.link[i] = mean - rows.y[i] * min(rows.link[i], 300.0)
 
 
-cdef void multinomial(Rows rows) noexcept nogil:
+cdef vectorized multinomial(Rows rows) noexcept nogil:
     """Here the curvature of a row is w (diag(chance) - chance chance'); it stores w chance."""
     cdef Py_ssize_t i, k, at
     cdef double* top = rows.curvature  # class 0's entries serve as work space until the last loop

@@ -82,7 +82,7 @@ cdef class RowLoss(Loss):
     cdef double* piece_values
     cdef double* piece_slopes
     cdef double* piece_hessians
-    cdef const double* b
+    cdef double* values  # of the working variables, at the point being evaluated
     cdef Variables working
     # For the explicit Hessian: the last accepted point and its slopes, and work space.
     cdef double* old_b
@@ -105,7 +105,7 @@ cdef class RowLoss(Loss):
         self.size = size = (columns.p + 1) * classes
         self.pieces, self.run, self.poll = pieces, run, poll
         self.piece_values, self.piece_slopes = self.doubles(pieces), self.doubles(pieces * size)
-        self.learns = explicit
+        self.values, self.learns = self.doubles(size), explicit
         if explicit:
             self.model = self.gram = Gram(size)
             self.gram.matrix = self.doubles(size * size)
@@ -123,9 +123,10 @@ cdef class RowLoss(Loss):
         return 0
 
     cdef double evaluate(self, const double* b, Variables working, Watch* watch) except? -1 nogil:
-        cdef Py_ssize_t piece
+        cdef Py_ssize_t i, piece
         cdef double work = self.rows.n * (working.count + 30.0 * self.rows.classes)
-        self.b = b
+        for i in range(working.count):
+            self.values[i] = b[working.items[i]]
         if self.working is not working:
             with gil:
                 self.working = working
@@ -157,7 +158,7 @@ cdef class RowLoss(Loss):
             start += run
 
     cdef double evaluate_rows(self, Py_ssize_t start, Py_ssize_t stop, double* slopes) noexcept nogil:
-        cdef Py_ssize_t i, v, k, count = stop - start, n = self.rows.n
+        cdef Py_ssize_t k, count = stop - start, n = self.rows.n
         cdef double* link = self.rows.image + start
         cdef double* residual = self.rows.residual + start
         for k in range(self.rows.classes):
@@ -165,23 +166,18 @@ cdef class RowLoss(Loss):
                 memset(link + k * n, 0, count * sizeof(double))
             else:
                 memcpy(link + k * n, &self.offset[start], count * sizeof(double))
-        for i in range(self.working.count - 1, -1, -1):
-            v = self.working.items[i]
-            if self.b[v] != 0:
-                add_multiple(
-                    some_rows(self.rows.column(v), start, stop), self.b[v], link + self.rows.part(v)
-                )
+        self.rows.add_columns(
+            self.working.items, self.working.count, self.values, start, stop, self.rows.image
+        )
         cdef Rows rows
         rows.count, rows.classes, rows.stride = count, self.rows.classes, n
         rows.y, rows.weight = &self.y[start], &self.weights[start]
         rows.link, rows.residual, rows.curvature = link, residual, self.rows.now.weight + start
         rows.chance = self.rows.now.chance + start if rows.classes > 1 else <double*>NULL
         self.family(rows)
-        for i in range(self.working.count):
-            v = self.working.items[i]
-            slopes[i] += inner(
-                some_rows(self.rows.column(v), start, stop), residual + self.rows.part(v)
-            )
+        self.rows.add_inner_products(
+            self.working.items, self.working.count, self.rows.residual, start, stop, slopes
+        )
         return blas.dot(count, &self.weights[start], link)
 
     cdef int accept(self, const double* b, Variables working, bint slow, Watch* watch) except -1 nogil:
@@ -194,7 +190,7 @@ cdef class RowLoss(Loss):
                 slope[v] += self.piece_slopes[i + piece * self.size]
         if not self.learns:
             self.rows.version += not self.is_quadratic
-            self.measure_scale()
+            self.rows.scale = self.mean_curvature()
             return 0
 
         for i in range(working.count):
@@ -207,13 +203,19 @@ cdef class RowLoss(Loss):
         if self.gram.version == 0 or self.rent >= self.size * (self.size / 20.0 + 1):
             self.form_hessian(watch)
         else:
+            self.gram.rescale(self.mean_curvature())
             self.gram.learn(working, self.step, self.fall)
         return 0
 
-    cdef void measure_scale(self) noexcept nogil:
-        cdef Py_ssize_t n = self.rows.n
-        cdef Column ones = self.rows.columns.table[self.rows.columns.p]
-        self.model.scale = max(blas.dot(n, ones.values, self.rows.now.weight), 1e-200)
+    cdef double mean_curvature(self) noexcept nogil:
+        cdef Py_ssize_t k, n = self.rows.n
+        cdef Curvature w = self.rows.now
+        cdef double total = 0
+        for k in range(self.rows.classes):
+            total += inner(self.rows.columns.table[self.rows.columns.p], w.weight + k * n)
+            if self.rows.classes > 1:
+                total -= blas.dot(n, w.weight + k * n, w.chance + k * n)
+        return max(total / self.rows.classes, 1e-12 if self.rows.classes > 1 else 1e-200)
 
     cdef int form_hessian(self, Watch* watch) except -1 nogil:
         cdef Py_ssize_t i, j, piece, size = self.size
@@ -229,7 +231,7 @@ cdef class RowLoss(Loss):
         for j in range(size):
             for i in range(j, size):
                 matrix[i + j * size] = matrix[j + i * size] = self.piece_hessians[i + j * size]
-        self.measure_scale()
+        self.gram.scale = self.mean_curvature()
         self.gram.version, self.rent = self.gram.version + 1, 0
         return 0
 

@@ -131,10 +131,12 @@ cdef class Newton(Arena):
         cdef double t = 1, first_stop = INFINITY
         while at < self.free.count:
             v = self.free.items[at]
-            first_stop = min(first_stop, self.penalty.reach(v, self.start + at, self.direction + at))
-            at += self.penalty.width[v]
-        if first_stop < 1 and self.is_wild():
-            t = first_stop
+            if self.penalty.stops(v, self.start + at, self.direction + at, 1):
+                t = min(t, self.penalty.reach(v, self.start + at, self.direction + at))
+                first_stop = t
+            at += self.penalty.stride(v)
+        if t < 1 and not self.is_wild():
+            t = 1
         for attempt in range(12):
             self.go(b, t)
             if (t <= first_stop and not self.penalty.has_groups) or self.rise(b) <= 0:
@@ -161,7 +163,7 @@ cdef class Newton(Arena):
         while at < self.free.count:
             v = self.free.items[at]
             self.penalty.advance(v, self.start + at, self.direction + at, t, moved + at)
-            at += self.penalty.width[v]
+            at += self.penalty.stride(v)
         for i in range(self.free.count):
             v = self.free.items[i]
             change[i], b[v] = moved[i] - b[v], moved[i]

@@ -133,24 +133,22 @@ cdef class Solver(Arena):
 
     def steepest(self, const double[::1] multiplier):
         """The largest length of a block's slope times its multiplier."""
+        cdef Screen screen = self.loss.screen
+        cdef const double* slope = self.loss.model.slope if screen is None else screen.bound
         cdef Py_ssize_t v, k, width
-        cdef double best = 0, limit, squares
+        cdef double best = 0
         with nogil:
-            if self.loss.screen is not None:
-                self.loss.screen.follow()
+            if screen is not None:
+                screen.follow()
+                screen.tighten()
             for v in range(self.penalty.size):
                 width = self.penalty.width[v]  # 0 past a block's first variable
-                if width == 0 or multiplier[v] == 0 or self.penalty.is_excluded(v):
+                if width == 0 or self.penalty.is_excluded(v):
                     continue
-                if self.loss.screen is None:
-                    best = max(best, length(self.loss.model.slope + v, width) * multiplier[v])
-                    continue
-                limit, squares = best / multiplier[v] if width == 1 else 0, 0
-                for k in range(v, v + width):
-                    if self.loss.screen.exceeds(k, limit, limit):
-                        squares += self.loss.screen.bound[k] ** 2
-                best = max(best, sqrt(squares) * multiplier[v])
-                tick(&self.watch, 1000)
+                if screen is not None and length(slope + v, width) * multiplier[v] > best:
+                    for k in range(v, v + width):
+                        screen.slope(k)
+                best = max(best, length(slope + v, width) * multiplier[v])
         return best
 
     def fit_unpenalized(self):
@@ -158,7 +156,7 @@ cdef class Solver(Arena):
         cdef bint converged
         self.penalty.lam = 0
         with nogil:
-            converged = self.solve_working_set(False)
+            converged = self.solve_working_set()
         return converged
 
     def path(self, const double[::1] lambdas, double start, ending):
@@ -176,6 +174,8 @@ cdef class Solver(Arena):
         cdef double[::1] losses = result
         self.penalty.lam, self.earlier_lam = start, 0
         with nogil:
+            if self.loss.screen is None:
+                self.admit_all()
             while done < count:
                 converged = self.approach(lambdas[done])
                 if not converged:
@@ -209,7 +209,7 @@ cdef class Solver(Arena):
                     v = self.working.items[i]
                     self.working.has[v] = self.is_unpenalized(v) or self.is_nonzero(v)
                 self.working.close_gaps()
-                converged = self.solve_working_set(False)
+                converged = self.solve_working_set()
                 if not converged:
                     break
                 record.add(done, self.b, self.working)
@@ -246,26 +246,25 @@ cdef class Solver(Arena):
     cdef int solve(self, double lam) except -1 nogil:
         # By the strong rule, a slope near enough to lam now may well pass it at the next lambda.
         cdef double near = lam * min(max(2 * lam / self.penalty.lam - 1, 0.7), 0.95) if lam else 0
-        cdef bint predicted = self.predict(lam)
+        self.predict(lam)
         self.penalty.lam = lam
-        if self.loss.screen is None:
-            self.screen(near)
         while True:
-            if not self.solve_working_set(predicted):
+            if not self.solve_working_set():
                 return False
             if not self.screen(near) or self.descent.violation() <= self.tolerance:
                 self.prune(0.9 * near)
                 return True
-            predicted = True
 
     cdef int predict(self, double lam) except -1 nogil:
         """Extend the line through the last two solutions, unless a Newton step is as cheap."""
         cdef Py_ssize_t i, k, v
         cdef double now = self.penalty.lam, share = 0
-        if self.loss.learns or (self.loss.is_quadratic and self.descent.newton.support.is_exact()):
-            self.earlier_lam = 0
-            if self.loss.learns or not self.penalty.has_ridge:
-                return False
+        if self.loss.learns:
+            return 0
+        if self.loss.is_quadratic and self.descent.newton.support.is_exact():
+            if not self.penalty.has_ridge:
+                self.earlier_lam = 0
+                return 0
         if 0 < lam < now < self.earlier_lam:
             share = min(log(now / lam) / log(self.earlier_lam / now), 1.5)
             if self.loss.is_quadratic:
@@ -277,22 +276,20 @@ cdef class Solver(Arena):
                 self.earlier[k] = self.b[k] - self.earlier[k] if self.is_nonzero(v) else 0
             self.penalty.advance(v, self.b + v, self.earlier + v, share, self.change + v)
             memcpy(self.earlier + v, self.b + v, self.penalty.width[v] * sizeof(double))
-            i += self.penalty.width[v]
+            i += self.penalty.stride(v)
         self.earlier_lam = now
-        if share > 0:
-            self.restart(self.change)
-        return share > 0
+        return self.restart(self.change) if share > 0 else 0
 
-    cdef int solve_working_set(self, bint predicted) except -1 nogil:
+    cdef int solve_working_set(self) except -1 nogil:
         """Proximal Newton: minimise the model, and rebuild it there. Returns whether it converged."""
         if self.loss.is_quadratic:
-            if not self.descent.minimise(self.tolerance, predicted, &self.watch):
+            if not self.descent.minimise(self.tolerance, &self.watch):
                 return False
             if 1e-15 * self.descent.newton.travelled < self.tolerance + self.descent.noise:
                 return True
             self.descent.newton.travelled = 0
             self.evaluate()  # to be rid of the rounding errors of all those moves
-            return self.descent.minimise(self.tolerance, True, &self.watch)
+            return self.descent.minimise(self.tolerance, &self.watch)
         cdef Py_ssize_t iteration, i, v
         cdef double violation, target
         for iteration in range(MOST_ITERATIONS):
@@ -303,8 +300,8 @@ cdef class Solver(Arena):
                 v = self.working.items[i]
                 self.anchor[v] = self.b[v]
             target = max(self.tolerance / 3, violation * (1e-3 if self.loss.learns else 1e-2))
-            self.descent.minimise(target, predicted or iteration > 0, &self.watch)
-            self.loss.accept(self.b, self.working, self.backtrack() or iteration > 1, &self.watch)
+            self.descent.minimise(target, &self.watch)
+            self.loss.accept(self.b, self.working, self.backtrack() or iteration > 0, &self.watch)
         return False
 
     cdef int backtrack(self) except -1 nogil:
@@ -326,21 +323,23 @@ cdef class Solver(Arena):
 
     cdef int screen(self, double near) except -1 nogil:
         """Admit the variables whose slopes are past `near`. Returns whether there were any."""
-        cdef Py_ssize_t v, before = self.working.count
-        cdef double lam = self.penalty.lam
-        cdef bint admit_all = self.loss.screen is None
-        if self.loss.screen is not None:
-            self.loss.screen.follow()
-        if before == self.penalty.size:
+        cdef Py_ssize_t i, count
+        if self.loss.screen is None:
             return False
+        self.loss.screen.follow()
+        count = self.loss.screen.search(
+            self.working.has, self.entry, self.penalty.lam, near, &self.watch
+        )
+        for i in range(count):
+            self.admit(self.penalty.first[self.loss.screen.found[i]])
+        return count > 0
+
+    cdef int admit_all(self) except -1 nogil:
+        cdef Py_ssize_t v
         for v in range(self.penalty.size):
-            if self.working.has[v] or self.entry[v] == INFINITY:
-                continue
-            if admit_all or self.loss.screen.exceeds(v, lam * self.entry[v], near * self.entry[v]):
+            if not self.penalty.is_excluded(v):
                 self.admit(self.penalty.first[v])
-            if v % 256 == 0:
-                tick(&self.watch, 1e5)
-        return self.working.count > before
+        return 0
 
     cdef void prune(self, double far) noexcept nogil:
         """Hand back to the screen the zero blocks whose slopes are under `far`."""

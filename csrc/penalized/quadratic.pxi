@@ -7,6 +7,7 @@ cdef class Quadratic(Arena):
     cdef double* slope
     cdef double scale  # the size of a typical diagonal entry
     cdef Py_ssize_t version  # counts the changes to H
+    cdef bint is_lazy  # whether a move leaves the slopes to be refreshed
     cdef bint remembers  # whether `entries` keeps to the H of the last `freeze`
 
     cdef void refresh(self, const Py_ssize_t* variables, Py_ssize_t count) noexcept nogil:
@@ -100,6 +101,14 @@ cdef class Gram(Quadratic):
 
     cdef double product_cost(self, const Py_ssize_t* variables, Py_ssize_t count) noexcept nogil:
         return <double>self.size * min(count, self.size // 2 + 1)
+
+    cdef void rescale(self, double scale) noexcept nogil:
+        """Multiply H by the change in its scale."""
+        cdef Py_ssize_t i
+        cdef double change = scale / self.scale
+        for i in range(self.size * self.size):
+            self.matrix[i] *= change
+        self.scale, self.version = scale, self.version + 1
 
     cdef void learn(self, Variables known, const double* step, const double* fall) noexcept nogil:
         """Correct H so that H step = fall, the fall in the known variables' slopes (BFGS)."""

@@ -59,7 +59,7 @@ cdef class Support(Arena):
             v = working.items[i]
             if not self.free.has[v] and self.penalty.is_free(v, b + v):
                 self.free.add(v, self.penalty.width[v])
-            i += self.penalty.width[v]
+            i += self.penalty.stride(v)
 
         self.product_cost = self.model.product_cost(self.free.items, self.free.count)
         self.rent_or_buy(leaving)

@@ -21,6 +21,8 @@ cdef class Weighted(Quadratic):
     cdef Curvature now, frozen
     cdef double* image  # work space over rows and classes
     cdef double* spare  # work space over rows, twice
+    cdef double* totals  # work space over variables
+    cdef bint by_fours
     cdef double* diagonal
     cdef Py_ssize_t* diagonal_version
 
@@ -28,13 +30,14 @@ cdef class Weighted(Quadratic):
         cdef Py_ssize_t size = (columns.p + 1) * classes, cells = columns.n * classes
         self.columns, self.n, self.classes = columns, columns.n, classes
         self.slope, self.diagonal = self.doubles(size), self.doubles(size)
-        self.diagonal_version = self.indices(size)
+        self.diagonal_version, self.totals = self.indices(size), self.doubles(size)
+        self.by_fours = columns.dense and classes == 1
         self.residual, self.image = self.doubles(cells), self.doubles(cells)
         self.spare = self.doubles(2 * self.n)
         self.now.weight, self.frozen.weight = self.doubles(cells), self.doubles(cells)
         if classes > 1:
             self.now.chance, self.frozen.chance = self.doubles(cells), self.doubles(cells)
-        self.remembers, self.version = True, 1
+        self.is_lazy, self.remembers, self.version = True, True, 1
 
     cdef inline Column column(self, Py_ssize_t v) noexcept nogil:
         return self.columns.table[v if self.classes == 1 else v % (self.columns.p + 1)]
@@ -43,11 +46,47 @@ cdef class Weighted(Quadratic):
         """Where the variable's class starts in a vector over rows."""
         return 0 if self.classes == 1 else v // (self.columns.p + 1) * self.n
 
-    cdef void refresh(self, const Py_ssize_t* variables, Py_ssize_t count) noexcept nogil:
-        cdef Py_ssize_t i, v
+    cdef void add_columns(
+        self, const Py_ssize_t* variables, Py_ssize_t count, const double* d,
+        Py_ssize_t start, Py_ssize_t stop, double* out,
+    ) noexcept nogil:
+        """out += X d, on a range of rows."""
+        cdef Py_ssize_t i, held = 0
+        cdef const double* four[4]
+        cdef double[4] multiples
+        cdef Column x
+        for i in range(count - 1, -1, -1):  # backwards, to end where the next pass starts
+            if d[i] == 0:
+                continue
+            x = some_rows(self.column(variables[i]), start, stop)
+            if not self.by_fours:
+                add_multiple(x, d[i], out + start + self.part(variables[i]))
+                continue
+            four[held], multiples[held] = x.values, d[i]
+            held = (held + 1) % 4
+            if held == 0:
+                add_four(four, multiples, stop - start, out + start)
+        for i in range(held):
+            blas.axpy(stop - start, multiples[i], four[i], out + start)
+
+    cdef void add_inner_products(
+        self, const Py_ssize_t* variables, Py_ssize_t count, const double* vector,
+        Py_ssize_t start, Py_ssize_t stop, double* out,
+    ) noexcept nogil:
+        """out += X'vector, on a range of rows."""
+        cdef Py_ssize_t i
         for i in range(count):
-            v = variables[i]
-            self.slope[v] = inner(self.column(v), self.residual + self.part(v))
+            out[i] += inner(
+                some_rows(self.column(variables[i]), start, stop),
+                vector + start + self.part(variables[i]),
+            )
+
+    cdef void refresh(self, const Py_ssize_t* variables, Py_ssize_t count) noexcept nogil:
+        cdef Py_ssize_t i
+        memset(self.totals, 0, count * sizeof(double))
+        self.add_inner_products(variables, count, self.residual, 0, self.n, self.totals)
+        for i in range(count):
+            self.slope[variables[i]] = self.totals[i]
 
     cdef double curvature(self, Py_ssize_t v) noexcept nogil:
         if self.diagonal_version[v] == self.version:
@@ -69,8 +108,7 @@ cdef class Weighted(Quadratic):
         cdef double* image = self.image
         cdef double* average = self.spare
         memset(image, 0, n * self.classes * sizeof(double))
-        for i in range(count - 1, -1, -1):  # backwards, to end where the next pass starts
-            add_multiple(self.column(variables[i]), d[i], image + self.part(variables[i]))
+        self.add_columns(variables, count, d, 0, n, image)
         if self.classes > 1:
             memset(average, 0, n * sizeof(double))
             for k in range(self.classes):
@@ -78,8 +116,7 @@ cdef class Weighted(Quadratic):
                     average[i] += w.chance[i + k * n] * image[i + k * n]
             for k in range(self.classes):
                 blas.axpy(n, -1, average, image + k * n)
-        for i in range(n * self.classes):
-            image[i] *= w.weight[i]
+        multiply_rows(image, w.weight, n * self.classes, image)
 
     cdef void move(
         self, const Py_ssize_t* variables, Py_ssize_t count, const double* step
@@ -102,10 +139,9 @@ cdef class Weighted(Quadratic):
     cdef void multiply(
         self, const Py_ssize_t* variables, Py_ssize_t count, const double* d, double* product
     ) noexcept nogil:
-        cdef Py_ssize_t i
         self.weighted_image(variables, count, d, self.now)
-        for i in range(count):
-            product[i] = inner(self.column(variables[i]), self.image + self.part(variables[i]))
+        memset(product, 0, count * sizeof(double))
+        self.add_inner_products(variables, count, self.image, 0, self.n, product)
 
     cdef void freeze(self) noexcept nogil:
         memcpy(self.frozen.weight, self.now.weight, self.n * self.classes * sizeof(double))
@@ -116,16 +152,16 @@ cdef class Weighted(Quadratic):
         self, const Py_ssize_t* variables, Py_ssize_t start, Py_ssize_t count,
         double* out, Py_ssize_t stride, Watch* watch,
     ) except -1 nogil:
-        if self.columns.dense and count - start > 3:
+        if self.columns.dense and count - start > 4:
             return self.entries_by_panels(variables, start, count, out, stride, 0, self.n, watch)
         cdef Py_ssize_t i, j
         cdef double one = 1, cost = self.product_cost(variables, count)
         for i in range(start, count):
             self.weighted_image(variables + i, 1, &one, self.frozen)
+            memset(self.totals, 0, (i + 1) * sizeof(double))
+            self.add_inner_products(variables, i + 1, self.image, 0, self.n, self.totals)
             for j in range(i + 1):
-                out[i + j * stride] = inner(
-                    self.column(variables[j]), self.image + self.part(variables[j])
-                )
+                out[i + j * stride] = self.totals[j]
             tick(watch, cost)
         return 0
 

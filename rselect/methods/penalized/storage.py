@@ -96,7 +96,7 @@ class RowStorage(Storage):
             require_memory(x.size, "A standardized copy of the columns")
             copy = np.empty(x.shape, order="F")
         elif x.size >= FEWEST_FOR_SKETCH:
-            copy = np.empty(x.shape, np.int8, order="F")
+            copy = np.empty((n + -n % 64, p), np.int8, order="F")  # whole vectors are read
         mean, deviation, unit = column_spread(x, design.weights, copy)
         self.measure(mean, deviation, mean * design.intercept)
 
