@@ -93,9 +93,14 @@ def _cp(m: Models) -> Floats:
     return m.deviance / m.s2 - m.n + 2 * m.d
 
 
+def explained_share(unexplained: Floats) -> Floats:
+    """One less the unexplained share: exactly 0 for the null model, despite rounding."""
+    return np.where(np.abs(1 - unexplained) < 1e-12, 0.0, 1 - unexplained)
+
+
 def _adjusted_r2(m: Models) -> Floats:
     unexplained = m.deviance / m.design.null_deviance
-    return 1 - m.per_spare_row(unexplained * (m.n - m.design.intercept), m.d)
+    return explained_share(m.per_spare_row(unexplained * (m.n - m.design.intercept), m.d))
 
 
 def _gcv(m: Models) -> Floats:

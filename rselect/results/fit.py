@@ -13,7 +13,7 @@ from rselect.options import public
 from rselect.results import prediction
 from rselect.results.call import Call, opening_facts
 from rselect.results.coefficients import Coefficients
-from rselect.results.criteria import Models, checked_variance, find_criterion
+from rselect.results.criteria import Models, checked_variance, explained_share, find_criterion
 from rselect.results.result import ModelResult
 from rselect.types import Floats, Ints
 
@@ -87,7 +87,7 @@ class Fit(ModelResult):
     @property
     def dev_ratio(self) -> float:
         """The share of the null deviance that the model explains: R-squared, if Gaussian."""
-        return 1 - self.deviance / self.design.null_deviance
+        return float(explained_share(np.array(self.deviance) / self.design.null_deviance))
 
     @cached_property
     def training_link(self) -> Floats:

@@ -13,7 +13,13 @@ from rselect.options import public, whole
 from rselect.results import prediction
 from rselect.results.call import opening_facts
 from rselect.results.candidates import Candidates
-from rselect.results.criteria import Models, best_row, checked_variance, find_criterion
+from rselect.results.criteria import (
+    Models,
+    best_row,
+    checked_variance,
+    explained_share,
+    find_criterion,
+)
 from rselect.results.cross_validation import CrossValidation
 from rselect.results.fit import Fit
 from rselect.results.folds import make_folds
@@ -76,7 +82,7 @@ class Path(ModelResult):
             "size": candidates.size,
             "df": candidates.df,
             "deviance": candidates.deviance,
-            "dev_ratio": self._dev_ratio(),
+            "dev_ratio": explained_share(candidates.deviance / self.design.null_deviance),
             **candidates.trailing_columns(),
         }
         return pd.DataFrame(columns)
@@ -282,10 +288,6 @@ class Path(ModelResult):
             headings = {**HEADINGS, "deviance": deviance}
             blocks = [Table(self.table.iloc[rows], caption * (len(rows) < len(self)), headings)]
         return Summary(f"{candidates.title} path", [facts, *blocks])
-
-    def _dev_ratio(self) -> Floats:
-        ratio = 1 - self.candidates.deviance / self.design.null_deviance
-        return np.where(np.abs(ratio) < 1e-13, 0.0, ratio)  # the null model's, but for rounding
 
     def _verified(self) -> Candidates:
         self.design.verify()

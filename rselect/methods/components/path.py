@@ -129,6 +129,12 @@ def _path(
     return Path(candidates)
 
 
+class ComponentFit(ShrunkenFit):
+    """A PCR or PLS model, with ``n_components`` components."""
+
+    n_components: int
+
+
 class ComponentCandidates(Candidates):
     """The regressions on 0, 1, 2, ... components."""
 
@@ -227,7 +233,7 @@ class ComponentCandidates(Candidates):
 
     def fit(self, row: int) -> ShrunkenFit:
         """The model with ``row`` components."""
-        fit = ShrunkenFit(
+        fit = ComponentFit(
             self.design,
             self.call,
             self.coefficients.take([row]),
@@ -237,7 +243,7 @@ class ComponentCandidates(Candidates):
             deviation=self.scaling.deviation,
             facts=[*self.facts(), ("Components", str(row))],
         )
-        fit.position = ("size", row)
+        fit.position, fit.n_components = ("size", row), row
         return fit
 
     def at(self, name: str, value: Any) -> ShrunkenFit:
