@@ -70,6 +70,7 @@ def test_concurrent_fits_agree_with_serial_ones():
     assert blas_threads() == threads
 
 
+@pytest.mark.resources
 def test_many_fits_leak_no_memory():
     (x, y), wide = data(30, 6), data(12, 20)
     jobs = [
@@ -148,6 +149,7 @@ def test_import_is_light():
     assert not heavy & set(loaded)
 
 
+@pytest.mark.resources
 @pytest.mark.skipif(sys.platform != "linux", reason="RLIMIT_AS is enforced only on Linux")
 def test_too_large_a_request_is_refused_under_a_memory_cap():
     code = """
