@@ -12,6 +12,7 @@ from rselect.design.schema import Frame
 from rselect.errors import RselectError
 from rselect.families import FAMILIES, as_classes
 from rselect.formula import formula_frame, table_frame
+from rselect.formula.coding import Indicators
 from rselect.options import choice, flag
 
 UNPENALIZED_FAMILIES = ("gaussian", "binomial", "poisson")
@@ -31,11 +32,12 @@ def build_design(
     context: Mapping[str, Any] | None = None,
     families: Collection[str] = UNPENALIZED_FAMILIES,
     sparse: bool = False,
+    indicators: Indicators | None = None,
 ) -> Design:
     """The Design of ``(formula, data)`` or ``(X, y)``.
 
     ``families`` are those that the method supports. With ``sparse``, a formula may give a sparse
-    matrix; a sparse X stays sparse in any case.
+    matrix; a sparse X stays sparse in any case. ``indicators`` is as in ``formula_frame``.
     """
     choice("family", family, families)
     intercept = flag("intercept", intercept)
@@ -47,16 +49,33 @@ def build_design(
     if is_dask_dataframe(data if isinstance(source, str) else source):
         from rselect.dask import partitioned_design
 
+        if indicators is not None:
+            raise RselectError(
+                "With Dask, a search cannot recode a factor when a term before it leaves. Give "
+                "the formula its intercept and all its main effects, or use keep=."
+            )
         return partitioned_design(source, data, family, weights, offset, context)
     if isinstance(source, str):
         frame = formula_frame(
-            source, data, weights=weights, offset=offset, context=context, sparse=sparse
+            source,
+            data,
+            weights=weights,
+            offset=offset,
+            context=context,
+            sparse=sparse,
+            indicators=indicators,
         )
     elif not isinstance(source, np.ndarray) and (
         isinstance(source, Mapping) or is_into_dataframe(source)
     ):
         frame = table_frame(
-            source, data, weights=weights, offset=offset, intercept=intercept, sparse=sparse
+            source,
+            data,
+            weights=weights,
+            offset=offset,
+            intercept=intercept,
+            sparse=sparse,
+            indicators=indicators,
         )
     else:
         frame, borrowed = array_frame(source, data, weights, offset, intercept)
@@ -80,7 +99,7 @@ def apply_family(frame: Frame, name: str) -> Design:
     if weights is not None:
         require_finite(weights, "weights")
         if weights.min() < 0:
-            row = frame.rows.index[weights.argmin()]
+            row = frame.rows.index[int(weights.argmin())]
             raise RselectError(
                 f"weights must not be negative, but row {row} has {weights.min():g}."
             )

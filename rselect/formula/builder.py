@@ -9,7 +9,7 @@ from rselect.design.schema import Frame, Response
 from rselect.errors import RselectError
 from rselect.formula import diagnosis, matrix, variables, vectors
 from rselect.formula.calls import learn
-from rselect.formula.coding import Part, code_terms, width_of
+from rselect.formula.coding import Indicators, Part, code_terms, width_of
 from rselect.formula.evaluator import Evaluator
 from rselect.formula.response import as_response, read_per_row
 from rselect.formula.schema import FormulaSchema
@@ -25,8 +25,15 @@ MAX_COLUMNS = 10_000_000
 class Builder:
     """Evaluates a formula's variables on all rows, then builds the matrix of the complete ones."""
 
-    def __init__(self, terms: Terms, evaluator: Evaluator, response: Vector | None) -> None:
+    def __init__(
+        self,
+        terms: Terms,
+        evaluator: Evaluator,
+        response: Vector | None,
+        indicators: Indicators | None,
+    ) -> None:
         self.terms = terms
+        self.indicators = indicators
         self.evaluator = evaluator
         self.table: Table = evaluator.table
         self.response = response
@@ -87,7 +94,7 @@ class Builder:
         numbers = [*(~is_copied).nonzero()[0].tolist(), *range(len(terms.mains), len(terms))]
         used = dict.fromkeys(v for term in numbers for v in terms.variables_of(term))
         values = {variable: self.kept_value(variable, kept) for variable in used}
-        coded = code_terms(terms, numbers, values) if numbers else {}
+        coded = code_terms(terms, numbers, values, self.indicators) if numbers else {}
         starts = _starts(len(terms), {term: width_of(parts) for term, parts in coded.items()})
 
         shape = (self.table.n_rows if kept is None else len(kept), int(starts[-1]))

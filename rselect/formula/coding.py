@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,12 +12,16 @@ from rselect.errors import RselectError
 from rselect.formula.syntax import Node
 from rselect.formula.terms import Terms
 from rselect.formula.vectors import Vector, label_of
+from rselect.types import Ints
 
 #: Past this, polynomial contrasts cannot be computed accurately; R has the same limit.
 MAX_ORDERED_LEVELS = 95
 MAX_CONTRAST_LEVELS = 2000
 #: The codings in which a row has a single 1 at most.
 INDICATORS = ("indicators", "contr.treatment")
+
+#: For each term, the factors in it that take an indicator for every level.
+Indicators = dict[int, frozenset[int]]
 
 
 @dataclass(frozen=True)
@@ -63,46 +67,57 @@ def stored_per_row(parts: tuple[Part, ...]) -> int:
     return math.prod(part.width for part in parts if part.coding not in INDICATORS)
 
 
-def code_terms(
-    terms: Terms, numbers: list[int], values: Mapping[int, Vector]
-) -> dict[int, tuple[Part, ...]]:
-    """The parts of the terms with these numbers, given the values of their variables.
+def indicator_factors(
+    terms: Terms, numbers: list[int], factors: Container[int], mains: Ints
+) -> Indicators:
+    """R's coding of the terms with these numbers, in a model with these main effects.
 
     A factor takes contrasts if the rest of its term lies within an earlier term, and indicators
     for all its levels otherwise (Chambers and Hastie 1992, section 2.4.1). Without an intercept,
     the first factor takes indicators too.
     """
+    singles = set(mains.tolist()) if terms.interactions else set()
+    earlier: dict[int, list[frozenset[int]]] = defaultdict(list)
+    seen: set[frozenset[int]] = set()
+
+    def is_spanned(rest: frozenset[int]) -> bool:
+        if not rest or rest in seen or (len(rest) == 1 and rest <= singles):
+            return True
+        return any(rest <= term for term in min((earlier[v] for v in rest), key=len))
+
+    indicators = {}
+    spans_constant = terms.intercept
+    for number in numbers:
+        variables = terms.variables_of(number)
+        members, whole = frozenset(variables), set()
+        for variable in variables:
+            if variable in factors:
+                if not (spans_constant and is_spanned(members - {variable})):
+                    whole.add(variable)
+                spans_constant = True
+        indicators[number] = frozenset(whole)
+        seen.add(members)
+        for variable in variables:
+            earlier[variable].append(members)
+    return indicators
+
+
+def code_terms(
+    terms: Terms, numbers: list[int], values: Mapping[int, Vector], indicators: Indicators | None
+) -> dict[int, tuple[Part, ...]]:
+    """The parts of the terms with these numbers. By default they are coded by R's rule."""
+    if indicators is None:
+        factors = {variable for variable, vector in values.items() if vector.has_levels}
+        indicators = indicator_factors(terms, numbers, factors, terms.mains)
 
     @functools.cache
     def part(variable: int, contrasted: bool) -> Part:
         return _part(variable, terms.node(variable), values[variable], contrasted)
 
-    mains = set(terms.mains.tolist()) if terms.interactions else set()
-    earlier: dict[int, list[frozenset[int]]] = defaultdict(list)
-    seen: set[frozenset[int]] = set()
-
-    def is_spanned(rest: frozenset[int]) -> bool:
-        if not rest or rest in seen or (len(rest) == 1 and rest <= mains):
-            return True
-        return any(rest <= term for term in min((earlier[v] for v in rest), key=len))
-
-    coded = {}
-    spans_constant = terms.intercept
-    for number in numbers:
-        variables = terms.variables_of(number)
-        members = frozenset(variables)
-        parts = []
-        for variable in variables:
-            contrasted = False
-            if values[variable].has_levels:
-                contrasted = spans_constant and is_spanned(members - {variable})
-                spans_constant = True
-            parts.append(part(variable, contrasted))
-        coded[number] = tuple(parts)
-        seen.add(members)
-        for variable in variables:
-            earlier[variable].append(members)
-    return coded
+    return {
+        number: tuple(part(v, v not in indicators[number]) for v in terms.variables_of(number))
+        for number in numbers
+    }
 
 
 def _part(variable: int, node: Node, vector: Vector, contrasted: bool) -> Part:

@@ -11,6 +11,7 @@ from rselect.design.schema import INTERCEPT, Frame
 from rselect.errors import RselectError, warn
 from rselect.formula.builder import Builder
 from rselect.formula.calls import State
+from rselect.formula.coding import Indicators
 from rselect.formula.columns import read_vector
 from rselect.formula.evaluator import Evaluator
 from rselect.formula.parser import Formula, parse_formula
@@ -30,16 +31,18 @@ def formula_frame(
     context: Mapping[str, Any] | None = None,
     sparse: bool = False,
     known: State | None = None,
+    indicators: Indicators | None = None,
 ) -> Frame:
     """The complete rows of the data, as the formula's matrix and response.
 
     ``known`` holds entries of a schema's ``state`` to use in place of learning them from these
-    rows, for a caller that sees the data a piece at a time.
+    rows, for a caller that sees the data a piece at a time. ``indicators`` replaces R's rule for
+    coding factors, for a search that has left some terms out.
     """
     parsed = parse_formula(formula)
     if parsed.left is None:
         raise RselectError(f"The formula needs a response on the left, as in 'y {formula[:60]}'.")
-    return _from_formula(formula, parsed, data, weights, offset, context, sparse, known)
+    return _from_formula(formula, parsed, data, weights, offset, context, sparse, known, indicators)
 
 
 def _from_formula(
@@ -51,13 +54,14 @@ def _from_formula(
     context: Mapping[str, Any] | None,
     sparse: bool = False,
     known: State | None = None,
+    indicators: Indicators | None = None,
 ) -> Frame:
     if context is not None and not isinstance(context, Mapping):
         raise RselectError(f"context must be a dict of names, not {type(context).__name__}.")
     table = read_table(data)
     evaluator = Evaluator(table, dict(known or {}), context or {}, training=True)
     response = None if parsed.left is None else evaluator.variable(parsed.left)
-    builder = Builder(expand(parsed, table.names, table.find), evaluator, response)
+    builder = Builder(expand(parsed, table.names, table.find), evaluator, response, indicators)
     return builder.frame(text, weights, offset, sparse)
 
 
@@ -69,6 +73,7 @@ def table_frame(
     offset: Any = None,
     intercept: bool = True,
     sparse: bool = False,
+    indicators: Indicators | None = None,
 ) -> Frame:
     """Every column of a table as a predictor of ``y``. Missing values are refused."""
     table = read_table(x)
@@ -87,7 +92,7 @@ def table_frame(
     terms = replace(
         terms, response=name_node(label_of_array(y)), intercept=flag("intercept", intercept)
     )
-    builder = Builder(terms, Evaluator(table, {}, {}, training=True), response)
+    builder = Builder(terms, Evaluator(table, {}, {}, training=True), response, indicators)
     return builder.frame(None, weights, offset, sparse)
 
 

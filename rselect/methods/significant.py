@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from rselect.design.build import build_design
 from rselect.display.summary import Block, Facts, Table
 from rselect.inference.significance import ADJUSTMENTS, adjusted
 from rselect.methods.regression import full_fit
+from rselect.methods.search.recoding import coded_for
 from rselect.methods.search.rules import require_spare_rows
 from rselect.methods.search.units import Units
 from rselect.options import choice, number, public
@@ -108,7 +110,8 @@ def significant(
     alpha = number("alpha", alpha, 0, 1)
     adjust = choice("adjust", adjust.lower() if isinstance(adjust, str) else adjust, ADJUSTMENTS)
     choice("test", test, ("wald", "lrt"))
-    design = build_design(
+    build = partial(
+        build_design,
         formula,
         data,
         family=family,
@@ -117,6 +120,7 @@ def significant(
         intercept=intercept,
         context=context,
     )
+    design = build()
     if family == "gaussian" or design.p >= design.n:
         require_spare_rows(design, "Use stepwise(direction='forward') or lasso().")
     call = Call(significant, {"alpha": alpha, "adjust": adjust, "test": test})
@@ -124,8 +128,8 @@ def significant(
     tests["adjusted"] = adjusted(tests["p_value"].to_numpy(), adjust)
     units = Units(design.schema)
     tests["kept"] = model = units.with_margins(tests["adjusted"].to_numpy() < alpha)
-    units.require_same_coding(model)
-    fit = fit_columns(design, call, units.columns(model))
+    design = coded_for(model, units, design, build)
+    fit = fit_columns(design, call, units.on(design.schema).columns(model))
     fit.selection = Screening(tests, alpha, adjust)
     name = "F" if family == "gaussian" else {"wald": "Wald", "lrt": "likelihood-ratio"}[test]
     fit.chosen_by = f"{name} tests at {alpha:g}, with {LABELS[adjust]}"

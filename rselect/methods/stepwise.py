@@ -1,7 +1,8 @@
 """Stepwise selection: add or remove one term at a time, for as long as that helps."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from rselect.formula.schema import FormulaSchema
 from rselect.methods.search.glm_walker import walker_for
 from rselect.methods.search.history import History
 from rselect.methods.search.progress import Progress
+from rselect.methods.search.recoding import Build, coded_for
 from rselect.methods.search.rules import (
     TIE,
     Loss,
@@ -93,7 +95,8 @@ def stepwise(
     levels = _levels(by, direction, enter, remove, sigma2)
     most_steps = math.inf if max_steps is None else whole("max_steps", max_steps)
     keep = names_in(keep)
-    design = build_design(
+    build = partial(
+        build_design,
         formula,
         data,
         family=family,
@@ -102,6 +105,7 @@ def stepwise(
         intercept=intercept,
         context=context,
     )
+    design = build()
     options = {"direction": direction, "by": by, "start": start, "keep": keep, "enter": enter}
     options |= {"remove": remove, "sigma2": sigma2, "max_steps": max_steps}
     if start is None:
@@ -111,7 +115,8 @@ def stepwise(
     units = Units(design.schema, keep=keep)
     loss = None if by == "pvalue" else Loss(design, by, sigma2)
     model = _starting_model(design, units, start)
-    walker = (LeverageWalker if by == "loo" else walker_for)(design, units, model)
+    design = coded_for(model, units, design, build)
+    walker = (LeverageWalker if by == "loo" else walker_for)(design, units.on(design.schema), model)
     if walker.rank >= design.n:
         raise RselectError(
             f"The starting model fits all {design.n:,} rows exactly. Put fewer terms in start= "
@@ -119,12 +124,13 @@ def stepwise(
         )
     history = History(walker, loss, f"the {start} model" if start in ("empty", "full") else start)
     if loss is None:
-        moves = _by_tests(walker, direction, *levels)
+        moves = partial(_by_tests, direction, *levels)
         rule = f"p-value (enter below {levels[0]:g}, remove above {levels[1]:g})"
     else:
-        moves, rule = _by_criterion(walker, direction, loss), loss.criterion.label
-    history.reason = _walk(walker, moves, history, most_steps) or _at_rest(walker, direction, loss)
-    fit = fit_columns(design, Call(stepwise, options), units.columns(walker.model))
+        moves, rule = partial(_by_criterion, direction, loss), loss.criterion.label
+    walker = _walk(walker, moves, build, history, most_steps)
+    history.reason = history.reason or _at_rest(walker, direction, loss)
+    fit = fit_columns(walker.design, Call(stepwise, options), walker.units.columns(walker.model))
     fit.selection = history
     fit.chosen_by = f"stepwise search ({direction.replace('both', 'both ways')}) by {rule}"
     return fit
@@ -158,27 +164,38 @@ def _starting_model(design: Design, units: Units, start: Any) -> Bools:
     return np.ones(len(units), dtype=bool)
 
 
-def _walk(walker: Walker, moves: Iterator[int], history: History, most_steps: float) -> str | None:
-    """Make the moves. If they are cut short, says why."""
-    seen = {walker.model.tobytes()}
-    walker.units.require_same_coding(walker.model)
+def _walk(
+    walker: Walker,
+    moves_from: Callable[[Walker], Iterator[int]],
+    build: Build,
+    history: History,
+    most_steps: float,
+) -> Walker:
+    """Make the moves, and return the walker at their end. If cut short, the history says why."""
+    seen, moves = {walker.model.tobytes()}, moves_from(walker)
     with Progress("steps") as progress:
-        for unit in moves:
+        while (unit := next(moves, None)) is not None:
             if len(history.rows) > most_steps:
-                return f"max_steps is {most_steps}"
+                history.reason = f"max_steps is {most_steps}"
+                break
             following = walker.model.copy()
             following[unit] ^= True
             if following.tobytes() in seen:
-                return "the next step would return to an earlier model"
+                history.reason = "the next step would return to an earlier model"
+                break
             seen.add(following.tobytes())
-            walker.units.require_same_coding(following)
-            walker.move(unit)
+            design = coded_for(following, walker.units, walker.design, build)
+            if design is walker.design:
+                walker.move(unit)
+            else:
+                walker = type(walker)(design, walker.units.on(design.schema), following)
+                moves = moves_from(walker)
             history.add(walker, unit)
             progress()
-    return None
+    return walker
 
 
-def _by_criterion(walker: Walker, direction: str, loss: Loss) -> Iterator[int]:
+def _by_criterion(direction: str, loss: Loss, walker: Walker) -> Iterator[int]:
     """The best move, for as long as it lowers the loss. Removals win ties."""
     units, nothing = walker.units, np.empty(0, dtype=np.intp)
 
@@ -203,7 +220,7 @@ def _by_criterion(walker: Walker, direction: str, loss: Loss) -> Iterator[int]:
         yield unit
 
 
-def _by_tests(walker: Walker, direction: str, enter: float, remove: float) -> Iterator[int]:
+def _by_tests(direction: str, enter: float, remove: float, walker: Walker) -> Iterator[int]:
     """Remove all that can go, then add the strongest, and repeat."""
     log_enter, log_remove = (math.log(level) if level else -math.inf for level in (enter, remove))
     while True:

@@ -122,13 +122,7 @@ def compare(problem, answer):
     ours = our_answers(problem)
     for name, values in answer.items():
         expected = np.array(values, dtype=float)
-        try:
-            got = np.asarray(ours[name](), dtype=float).ravel()
-        except rs.RselectError as error:
-            if "other columns" not in str(error):
-                raise
-            yield name, "refused: a factor would be recoded", ""
-            continue
+        got = np.asarray(ours[name](), dtype=float).ravel()
         # R interpolates its profiles, and takes a GLM's errors from the last iteration but one.
         rtol = {"profile": 5e-3, "se": 1e-4}.get(name, 1e-6)
         atol = rtol * np.nanmax(np.abs(expected), initial=0) * (1 if name == "profile" else 1e-2)

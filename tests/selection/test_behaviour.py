@@ -181,7 +181,6 @@ def test_pickled_fit_answers_without_the_matrix(family, function):
         (lambda: rs.best_subset(*noise(12, 15)), "sigma2"),
         (lambda: rs.subsets("mpg ~ .", CARS, keep=["wt", "hp"], max_size=1), "keep="),
         (lambda: rs.subsets("mpg ~ factor(cyl)", CARS).at(size=1), "sizes are 0, 2"),
-        (lambda: rs.best_subset("mpg ~ 0 + factor(am) + factor(cyl)", CARS), "keep="),
         (lambda: rs.lm("mpg ~ wt", CARS).confint(95), "level"),
     ],
 )

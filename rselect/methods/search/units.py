@@ -1,17 +1,11 @@
 """What a search moves, whole terms or single columns, and the rules for moving them."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 
 from rselect.design.schema import Schema
-from rselect.errors import RselectError, listing
-from rselect.formula.coding import code_terms
-from rselect.formula.schema import FormulaSchema
-from rselect.formula.vectors import Vector
 from rselect.options import choice
 from rselect.types import Bools, Ints
 
@@ -84,39 +78,10 @@ class Units:
             free[self.needers[~model[self.needed]]] = False
         return free.nonzero()[0]
 
-    def require_one_coding(self) -> None:
-        """Refuse if any model would be recoded. A term is most at risk in its smallest model."""
-        if self.by_term and _may_recode(self.schema):
-            for term in self.schema.coded:
-                self.require_same_coding(self.with_margins(term) | self.kept)
-
-    def require_same_coding(self, model: Bools) -> None:
-        """Refuse a model whose own formula would have other columns than it has in the full one."""
-        if self.by_term and (term := _recoded(self.schema, model)) is not None:
-            earlier = [self.labels[t] for t in np.flatnonzero(~model[:term]).tolist()]
-            raise RselectError(
-                f"The search needs a model without {listing(earlier)}, in which R would give "
-                f"{self.labels[term]} other columns than it has in the full formula. Give the "
-                "formula its intercept and all its main effects, or name the earlier term in keep=."
-            )
-
-
-def _may_recode(schema: Schema) -> TypeGuard[FormulaSchema]:
-    if not isinstance(schema, FormulaSchema) or not schema.coded:
-        return False
-    return not schema.intercept or bool(schema.expanded.interactions)
-
-
-def _recoded(schema: Schema, model: Bools) -> int | None:
-    """A term whose factors take contrasts in the full formula but not in the model's own."""
-    if not _may_recode(schema):
-        return None
-    stand_ins: dict[int, Vector] = defaultdict(lambda: Vector("number", np.empty(0)))
-    for part in chain.from_iterable(schema.coded.values()):
-        if part.coding != "numbers":
-            stand_ins[part.variable] = Vector("factor", np.empty(0), part.levels)
-    for term, parts in code_terms(schema.expanded, model.nonzero()[0].tolist(), stand_ins).items():
-        for own, full in zip(parts, schema.coded.get(term, parts), strict=True):
-            if (own.coding == "indicators") != (full.coding == "indicators"):
-                return term
-    return None
+    def on(self, schema: Schema) -> "Units":
+        """The same units, and the same ones kept, in another coding of the terms."""
+        if schema is self.schema:
+            return self
+        units = Units(schema)
+        units.kept = self.kept
+        return units

@@ -1,11 +1,14 @@
 """Subset selection: the best models of each size, or the one best by a criterion."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from rselect.design.build import build_design
+from rselect.design.design import Design
 from rselect.errors import RselectError
 from rselect.methods.search.progress import Progress
+from rselect.methods.search.recoding import Build, coded_for, spanning
 from rselect.methods.search.rules import Loss, require_spare_rows
 from rselect.methods.search.units import Units, names_in
 from rselect.methods.subsets import searching
@@ -69,7 +72,8 @@ def subsets(
     if method != "exhaustive" and n_best != 1:
         raise RselectError(f"A {method} search has one model a size; n_best is for 'exhaustive'.")
     keep = names_in(keep)
-    design = build_design(
+    build = partial(
+        build_design,
         formula,
         data,
         family=family,
@@ -78,7 +82,7 @@ def subsets(
         intercept=intercept,
         context=context,
     )
-    units = Units(design.schema, unit, keep)
+    design, units = _searchable(build, unit, keep)
     most = searching.largest_size(design, units, max_size)
     if method == "exhaustive":
         searching.require_hope(design, units, most, n_best)
@@ -127,7 +131,8 @@ def best_subset(
     """
     max_size = None if max_size is None else whole("max_size", max_size)
     keep = names_in(keep)
-    design = build_design(
+    build = partial(
+        build_design,
         formula,
         data,
         family=family,
@@ -136,7 +141,7 @@ def best_subset(
         intercept=intercept,
         context=context,
     )
-    units = Units(design.schema, unit, keep)
+    design, units = _searchable(build, unit, keep)
     most = searching.largest_size(design, units, max_size)
     searching.require_hope(design, units, most, 1, by_criterion=True)
     loss = Loss(design, by, sigma2)
@@ -147,6 +152,16 @@ def best_subset(
     with Progress("models") as progress:
         searching.exhaustive(design, units, record, progress)
     options = {"by": loss.name, "keep": keep, "unit": unit, "max_size": max_size, "sigma2": sigma2}
-    fit = fit_columns(design, Call(best_subset, options), units.columns(record.model))
+    design = coded_for(record.model, units, design, build)
+    columns = units.on(design.schema).columns(record.model)
+    fit = fit_columns(design, Call(best_subset, options), columns)
     fit.chosen_by = f"{loss.criterion.label}, over all sets of {unit}"
     return fit
+
+
+def _searchable(build: Build, unit: str, keep: tuple[Any, ...]) -> tuple[Design, Units]:
+    """A design that has the columns of every subset, and its units."""
+    design = build()
+    units = Units(design.schema, unit, keep)
+    design = spanning(units, design, build)
+    return design, units.on(design.schema)

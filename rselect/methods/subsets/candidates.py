@@ -14,6 +14,7 @@ from rselect.errors import RselectError, listing
 from rselect.inference.glm import fit_glm
 from rselect.inference.least_squares import least_squares
 from rselect.methods.search.progress import Progress
+from rselect.methods.search.recoding import own_columns
 from rselect.methods.search.units import Units
 from rselect.methods.subsets import searching
 from rselect.methods.subsets.records import BestOfEachSize, Subset
@@ -45,9 +46,6 @@ class Subsets(Candidates):
             found = self._search(design, call.options["n_best"], progress)
         self._deviance, self._size, self.models = map(np.array, zip(*found, strict=True))
         self._deviance[self._size == 0] = design.null_deviance
-        if self.method != "exhaustive":
-            for model in self.models:
-                units.require_same_coding(model)
         #: The row of the best model of each size.
         self.leaders = np.unique(self._size, return_index=True)[1]
 
@@ -62,13 +60,13 @@ class Subsets(Candidates):
 
     def _solve(self, design: Design, models: Any) -> Coefficients:
         solve = least_squares if design.family.name == "gaussian" else fit_glm
-        parts = [solve(design, self.units.columns(model)).coefficients for model in models]
+        parts = [solve(design, own_columns(model, self.units)).coefficients for model in models]
         return Coefficients.stack(parts)
 
     @cached_property
     def coefficients(self) -> Coefficients:
         """Every candidate's coefficients."""
-        self.design.verify()
+        self.design.verify_on_reading()
         return self._solve(self.design, self.models)
 
     @property
@@ -163,7 +161,7 @@ class Subsets(Candidates):
 
     def fit(self, row: int) -> Fit:
         """A new Fit for one candidate."""
-        fit = fit_columns(self.design, self.call, self.units.columns(self.models[row]))
+        fit = fit_columns(self.design, self.call, own_columns(self.models[row], self.units))
         fit.position = ("size", int(self.size[row])) if row in self.leaders else ("step", int(row))
         return fit
 

@@ -36,7 +36,6 @@ def require_hope(
     design: Design, units: Units, max_size: int, n_best: int | None, by_criterion: bool = False
 ) -> None:
     """Refuse a search that is too large to finish, or to list."""
-    units.require_one_coding()
     budget = max(max_size - int(units.widths @ units.kept), 0)
     count = gaussian.count_subsets(units.widths[~units.kept], budget)
     if not units.margins:
