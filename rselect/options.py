@@ -31,7 +31,7 @@ R_ARGUMENTS = {
 
 
 def public(function: Callable[P, R]) -> Callable[P, R]:
-    """Make an unknown keyword an RselectError that offers the nearest known one."""
+    """Make an RselectError of an unknown keyword, offering the nearest, and of a MemoryError."""
     known = inspect.signature(function).parameters.keys() - {"self"}
 
     @functools.wraps(function)
@@ -40,7 +40,12 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
             if name not in known:
                 hint = did_you_mean(R_ARGUMENTS.get(name, name), known)
                 raise RselectError(f"{function.__name__}() has no option {name!r}.{hint}")
-        return function(*args, **kwargs)
+        try:
+            return function(*args, **kwargs)
+        except MemoryError as error:
+            raise RselectError(
+                f"{function.__name__}() needs more memory than is free. Give it less at a time."
+            ) from error
 
     return checked
 

@@ -155,12 +155,28 @@ def test_too_large_a_request_is_refused_under_a_memory_cap():
     code = """
 import resource, numpy as np, psutil, rselect as rs
 from scipy import sparse
-x = sparse.random_array((40_000, 10_000), density=1e-4, format="csc", rng=0)
-cap = psutil.Process().memory_info().vms + 2**30
+x = sparse.random_array((60_000, 10_000), density=1e-4, format="csc", random_state=0)
+y, cars = np.arange(60_000), rs.datasets.load("mtcars")
+calls = [
+    lambda: rs.lm(x, y),
+    lambda: rs.stepwise(x, y),
+    lambda: rs.lars(x, y),
+    lambda: rs.pcr(x, y),
+    lambda: rs.ridge(np.broadcast_to(1.0, (60_000, 10_000)), y),
+    lambda: rs.lasso(x[:, :50], y % 100, family="multinomial"),  # runs out inside the kernel
+    lambda: rs.model_matrix("~ poly(y, 50):factor(y %% 100)", {"y": y}),
+    lambda: rs.r_sample(10**9, seed=1),
+]
+rs.lasso(np.random.default_rng(0).normal(size=(60_000, 50)), y)  # BLAS takes its buffers
+cap = psutil.Process().memory_info().vms + 300 * 2**20
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
-try:
-    rs.lm(x, np.arange(40_000.0))
-except rs.RselectError as error:
-    print(error)
+for call in calls:
+    try:
+        call()
+    except rs.RselectError as error:
+        print(error)
+print(rs.lm("mpg ~ wt", cars).nobs)
 """
-    assert "more memory than is free" in run_python(code).stdout
+    *refusals, rows = run_python(code).stdout.splitlines()
+    assert ["more memory than is free" in refusal for refusal in refusals] == [True] * 8
+    assert rows == "32"
