@@ -155,7 +155,8 @@ def test_too_large_a_request_is_refused_under_a_memory_cap():
     code = """
 import resource, numpy as np, psutil, rselect as rs
 from scipy import sparse
-x = sparse.random_array((60_000, 10_000), density=1e-4, format="csc", random_state=0)
+rng = np.random.default_rng(0)
+x = sparse.random_array((60_000, 10_000), density=1e-4, format="csc", random_state=rng)
 y, cars = np.arange(60_000), rs.datasets.load("mtcars")
 calls = [
     lambda: rs.lm(x, y),
@@ -167,7 +168,7 @@ calls = [
     lambda: rs.model_matrix("~ poly(y, 50):factor(y %% 100)", {"y": y}),
     lambda: rs.r_sample(10**9, seed=1),
 ]
-rs.lasso(np.random.default_rng(0).normal(size=(60_000, 50)), y)  # BLAS takes its buffers
+rs.lasso(rng.normal(size=(60_000, 50)), y)  # BLAS takes its buffers
 cap = psutil.Process().memory_info().vms + 300 * 2**20
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 for call in calls:
