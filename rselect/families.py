@@ -17,6 +17,9 @@ from rselect.types import Floats
 if TYPE_CHECKING:
     from rselect.design.design import Design
 
+#: Squares of smaller differences could underflow.
+SMALLEST_RANGE = 1e-140
+
 
 class Family(ABC):
     """A response distribution with its canonical link."""
@@ -86,6 +89,19 @@ class Gaussian(Family):
     """Least squares."""
 
     name = "gaussian"
+
+    def require_variation(
+        self, y: Floats, weights: Floats | None, offset: Floats | None, label: str
+    ) -> None:
+        """What is fitted is the response less its offset, and its squares must not underflow."""
+        if offset is not None:
+            y, label = y - offset, f"{label}, less its offset,"
+        used = y if weights is None else y[weights > 0]
+        if used.max() - used.min() < SMALLEST_RANGE:
+            super().require_variation(y, weights, None, label)
+            raise RselectError(
+                f"The response {label} varies by less than {SMALLEST_RANGE:g}. Rescale it."
+            )
 
     def read(self, response: Response) -> tuple[Floats, None]:
         """Any numbers."""

@@ -10,7 +10,6 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
-from rselect.dask.row_wise import guarded
 from rselect.dask.source import WEIGHTS, Piece, Source
 from rselect.dask.tally import Labeller, Tally, dealer, read_tally
 from rselect.design.design import Design, FoldMoments
@@ -175,7 +174,7 @@ def partitioned_design(
         raise RselectError("With Dask, write offset(column) in the formula in place of offset=.")
     if context is not None and not isinstance(context, Mapping):
         raise RselectError(f"context must be a dict of names, not {type(context).__name__}.")
-    partitions = Source.of(source, data, weights, guarded(context or {}))
+    partitions = Source.of(source, data, weights, context or {})
     tally = read_tally(partitions, dealer, None)
     corrected = _with_levels_found(partitions, tally)
     if corrected is not None:

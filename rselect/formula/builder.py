@@ -30,7 +30,7 @@ class Builder:
         terms: Terms,
         evaluator: Evaluator,
         response: Vector | None,
-        indicators: Indicators | None,
+        indicators: Indicators | None = None,
     ) -> None:
         self.terms = terms
         self.indicators = indicators
@@ -90,7 +90,7 @@ class Builder:
         copied = is_copied.nonzero()[0]
         if self.suspects:
             for variable in np.intersect1d(self.suspects, terms.mains).tolist():
-                self.kept_value(variable, kept)  # refuses any that is infinite
+                self.kept_value(variable, kept)  # refuses any that is infinite or huge
         numbers = [*(~is_copied).nonzero()[0].tolist(), *range(len(terms.mains), len(terms))]
         used = dict.fromkeys(v for term in numbers for v in terms.variables_of(term))
         values = {variable: self.kept_value(variable, kept) for variable in used}

@@ -25,7 +25,7 @@ SUMMARIES: set[str] = set()
 class Learned(NamedTuple):
     """Something taken from the training rows as a whole, and reused on new ones."""
 
-    #: "levels", "summary", "column", or the name of the function that learned it.
+    #: "levels", "summary", "column", "across rows", or the name of the function that learned it.
     kind: str
     node: Node
     value: Any
@@ -65,7 +65,9 @@ class Call:
 
     def reads_rows(self, node: Node) -> bool:
         """Whether an argument has a value for each row, which matters if there is one row."""
-        if node.kind == "call" and node.value in SUMMARIES:
+        if node.kind == "call" and (
+            node.value in SUMMARIES or ("summary", node.text) in self.state
+        ):
             return False
         return ("column", node.text) in self.state or any(map(self.reads_rows, node.children))
 

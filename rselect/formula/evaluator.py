@@ -15,7 +15,7 @@ from rselect.errors import RselectError, warn
 from rselect.formula import diagnosis, operators, vectors
 from rselect.formula.calls import FUNCTIONS, SUMMARIES, Call, Learned, State, invoke, learn
 from rselect.formula.columns import read_vector
-from rselect.formula.functions.own import call_own, unknown_function
+from rselect.formula.functions.own import call_own, is_row_wise, unknown_function
 from rselect.formula.response import check_alignment
 from rselect.formula.syntax import Node
 from rselect.formula.tables import Table
@@ -137,19 +137,34 @@ class Evaluator:
         if (frozen := self.state.get(("summary", call.node.text))) is not None:
             return frozen.value
         if callable(self.context.get(name)):
-            self.used[name] = self.context[name]
-            result = call_own(call, self.context[name], self.arguments(call))
-            is_summary = self.training and len(result) == 1 < self.table.n_rows
-        elif name in FUNCTIONS:
-            arguments = self.arguments(call)
-            result = invoke(call, arguments)
-            is_summary = name in SUMMARIES or (name == "[" and len(arguments) == 2)
-            if name in PARTIAL:
-                _warn_if_undefined(call, arguments, result)
-        else:
+            return self.apply_own(call)
+        if name not in FUNCTIONS:
             call.fail(unknown_function(name, self.context))
-        if is_summary:
+        arguments = self.arguments(call)
+        result = invoke(call, arguments)
+        if name in PARTIAL:
+            _warn_if_undefined(call, arguments, result)
+        if name in SUMMARIES or (name == "[" and len(arguments) == 2):
             learn(self.state, "summary", call.node, lambda: result)
+        return result
+
+    def apply_own(self, call: Call) -> Vector:
+        """The value of the user's function. A summary is frozen; the rest must go row by row."""
+        name = call.node.value
+        if not self.training and ("across rows", call.node.text) in self.state:
+            call.fail(
+                "a row's value depends on the other rows, so it would mean something else on new "
+                f"data. Pass what it learns as an argument, as in {name}(x, mean(x)), or compute "
+                "it as a column of the data."
+            )
+        own, arguments = self.context[name], self.arguments(call)
+        self.used[name] = own
+        result = call_own(call, own, arguments)
+        if self.training and self.table.n_rows > 1:
+            if len(result) != self.table.n_rows:
+                learn(self.state, "summary", call.node, lambda: result)
+            elif not is_row_wise(call, own, arguments, result):
+                learn(self.state, "across rows", call.node, lambda: None)
         return result
 
     def arguments(self, call: Call) -> list[Vector | None]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from rselect.design.fingerprint import LARGEST
 from rselect.design.schema import Rows
 from rselect.errors import RselectError, listing
 from rselect.formula.evaluator import Evaluator
@@ -14,23 +15,27 @@ from rselect.types import Bools, Floats, Ints
 
 
 def suspect_columns(block: Block) -> Ints:
-    """Which of a block's columns may hold something that is not finite: one pass, no copy."""
+    """Which of a block's columns may hold something missing or too large: one pass, no copy."""
     with np.errstate(all="ignore"):
-        sums = np.einsum("ij->j", block.source)  # not BLAS, whose threads would then spin
-    return (~np.isfinite(sums[block.taken])).nonzero()[0]
+        # Not BLAS, whose threads would then spin.
+        squares = np.einsum("ij,ij->j", block.source, block.source)
+    return (~(squares[block.taken] < LARGEST**2)).nonzero()[0]
 
 
 def refuse_infinite(label: str, values: Floats, table: Table, kept: Ints | None = None) -> None:
-    """Raise if a value is infinite. ``kept`` says which of the table's rows the values are."""
-    infinite = np.isinf(values)
-    if infinite.any():
-        rows = np.unique(infinite.nonzero()[0])
-        others = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
-        raise RselectError(
-            f"{label} is infinite in {table.row(rows[0] if kept is None else kept[rows[0]])}"
-            f"{others}. Correct those rows or leave them out; for the log of a column that has "
-            "zeros, consider log1p()."
-        )
+    """Raise if a value is too large to square. ``kept`` says which of the table's rows they are."""
+    huge = np.abs(values) >= LARGEST
+    if not huge.any():
+        return
+    rows = np.unique(huge.nonzero()[0])
+    place = table.row(rows[0] if kept is None else kept[rows[0]])
+    place += f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
+    if np.isfinite(values[huge]).all():
+        raise RselectError(f"{label} reaches {LARGEST:g} in {place}: too large to fit. Rescale it.")
+    raise RselectError(
+        f"{label} is infinite in {place}. Correct those rows or leave them out; for the log of a "
+        "column that has zeros, consider log1p()."
+    )
 
 
 def offsets(terms: Terms, evaluator: Evaluator) -> dict[str, Floats]:

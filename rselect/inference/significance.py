@@ -11,6 +11,7 @@ import pandas as pd
 
 from rselect.design.design import Design
 from rselect.design.schema import INTERCEPT
+from rselect.errors import RselectError
 from rselect.types import Floats, Ints
 
 ADJUSTMENTS = {"bonferroni": "bonferroni", "holm": "holm", "bh": "fdr_bh", "none": None}
@@ -78,6 +79,8 @@ def statsmodels_results(design: Design, columns: Ints, start: Floats) -> Any:
     from statsmodels.genmod.generalized_linear_model import GLM
     from statsmodels.regression.linear_model import WLS
 
+    if not (len(columns) or design.intercept):
+        raise RselectError("statsmodels cannot hold a model that has no coefficients.")
     used = design.row_weights > 0
     index, weights = design.rows.index[used], design.row_weights[used]
     names = [design.schema.names[j] for j in columns]

@@ -202,7 +202,7 @@ def test_results_pickle():
         (r"ns\(b, df = 4\) needs all", lambda: rs.lars("y ~ ns(b, df = 4)", DATA)),
         (r"median\(b\) needs all", lambda: rs.lars("y ~ I(b > median(b))", DATA)),
         (r"mean\(b, 0.1\) needs all", lambda: rs.lars("y ~ I(b - mean(b, .1))", DATA)),
-        ("other rows", lambda: rs.lm("y ~ f(b)", DATA, context={"f": lambda v: v - np.nanmean(v)})),
+        ("needs all", lambda: rs.lm("y ~ f(b)", DATA, context={"f": lambda v: v - np.nanmean(v)})),
         (r"f\(b\) needs all", lambda: rs.lars("y ~ I(b - f(b))", DATA, context={"f": np.mean})),
         ("highest degree", lambda: rs.lars("y ~ poly(b, 13)", DATA)),
         ("'binomial' needs the rows", lambda: rs.lasso("flag ~ a + b", DATA, family="binomial")),

@@ -70,7 +70,7 @@ SMALL = pd.DataFrame(
         ("y ~ ns(x, dof = 3)", ["'dof'", "'df'"]),
         ("y ~ relevel(g, 'west')", ["'West'"]),
         ("y ~ factor(k > 9)", ["only the level False"]),
-        ("y ~ I(x * 1e200):I(k * 1e200)", ["overflows"]),
+        ("y ~ I(x * 1e120):I(k * 1e120):I(x * 2e120)", ["overflows"]),
         ("y ~ I(__import__('os'))", ["no function '__import__'"]),
         (None, ["string"]),
     ],
@@ -167,6 +167,38 @@ def test_a_context_vector_of_the_datas_length_is_a_column(d, refused):
     assert schema.encode({"extra": [7]}, [0]).x == 7
     with refused("'extra'"):
         schema.encode(d, [0])
+
+
+@pytest.mark.parametrize(
+    "function", [lambda x: x - x.mean(), np.cumsum, lambda x: np.where(x >= x.max(), "top", "rest")]
+)
+def test_a_function_that_looks_across_rows_is_not_recomputed(d, refused, function):
+    schema = formula_frame("y ~ f(x)", d, context={"f": function}).schema
+    with refused("f(x)", "other rows"):
+        schema.encode(d[:5], [0])
+
+
+@pytest.mark.parametrize("right", ["shift(x, mean(x))", "shift(x, centre(x))", "I(x - ends(x)[1])"])
+def test_what_a_function_is_told_of_all_rows_is_frozen(d, right):
+    context = {"shift": np.subtract, "centre": np.mean, "ends": lambda x: [x.mean(), x.max()]}
+    schema = formula_frame(f"y ~ {right}", d, context=context).schema
+    assert_allclose(schema.encode(d[:5], [0]).x[:, 0], (d.x - d.x.mean())[:5])
+
+
+def test_ranges_and_row_sums(refused):
+    data = {"y": [1, 2, 4], "a": [1, 3, 5], "b": [3, None, 1]}
+    right = "I(a / diff(range(a))) + rowSums(cbind(a, b), TRUE) + rowMeans(cbind(a, b), TRUE)"
+    assert_allclose(
+        formula_frame(f"y ~ {right}", data).x, [[0.25, 4, 2], [0.75, 3, 3], [1.25, 6, 3]]
+    )
+    with refused("other rows"):
+        formula_frame("y ~ c(0, diff(a))", data)
+
+
+@pytest.mark.parametrize("formula", ["y ~ big", "big ~ y", "y ~ exp(100 * y)", "y ~ offset(big)"])
+def test_values_too_large_to_square_are_refused(refused, formula):
+    with refused("too large"):
+        formula_frame(formula, {"y": [1, 2, 4], "big": [1e200, -1e200, 0]})
 
 
 def test_a_failing_function_is_named(d, refused):

@@ -65,7 +65,7 @@ def test_sparse_contrasts_and_bases_equal_dense(shops):
 @pytest.mark.parametrize("sparse", [False, True])
 def test_a_product_that_overflows_is_refused(shops, sparse, refused):
     with refused("overflows"):
-        formula_frame("y ~ s:x:u", shops.assign(x=1e200, u=1e200), sparse=sparse)
+        formula_frame("y ~ s:x:u:v", shops.assign(x=1e120, u=1e120, v=1e120), sparse=sparse)
 
 
 def test_crossing_large_factors_takes_memory_only_for_what_is_stored():

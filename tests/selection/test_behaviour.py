@@ -182,6 +182,9 @@ def test_pickled_fit_answers_without_the_matrix(family, function):
         (lambda: rs.subsets("mpg ~ .", CARS, keep=["wt", "hp"], max_size=1), "keep="),
         (lambda: rs.subsets("mpg ~ factor(cyl)", CARS).at(size=1), "sizes are 0, 2"),
         (lambda: rs.lm("mpg ~ wt", CARS).confint(95), "level"),
+        (lambda: rs.best_subset("mpg ~ wt + offset(mpg)", CARS), "less its offset"),
+        (lambda: rs.lm("I(mpg * 1e-200) ~ wt", CARS), "Rescale"),
+        (lambda: rs.glm("am ~ 0", CARS, family="binomial").statsmodels, "no coefficients"),
     ],
 )
 def test_refusals(call, words):

@@ -176,6 +176,24 @@ def _unique(call: Call, x: Vector) -> Vector:
     return vectors.number(values[np.sort(np.unique(values, return_index=True)[1])])
 
 
+@function("diff", summary=True)
+def _diff(call: Call, x: Vector) -> Vector:
+    """Differences of a summary, as in ``x / diff(range(x))``."""
+    if call.reads_rows(call.node.children[0]):
+        call.fail("a row's value would depend on the other rows. Compute it as a column.")
+    return vectors.number(np.diff(call.column(x)))
+
+
+@function("rowSums", "rowMeans")
+def _across_columns(call: Call, x: Vector, na_rm: Vector | None = None) -> Vector:
+    values = call.numbers(x)
+    if values.ndim != 2:
+        call.fail("a matrix is needed, such as cbind(a, b).")
+    counted = ~(np.isnan(values) & call.flag(na_rm, "na.rm"))
+    sums = values.sum(axis=1, where=counted)
+    return vectors.number(sums if call.node.value == "rowSums" else sums / counted.sum(axis=1))
+
+
 @function("length", summary=True)
 def _length(call: Call, x: Vector) -> Vector:
     return vectors.number(x.data.size)

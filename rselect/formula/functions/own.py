@@ -4,12 +4,14 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rselect.errors import RselectError, did_you_mean
 from rselect.formula import vectors
 from rselect.formula.calls import FUNCTIONS, Call
 from rselect.formula.columns import read_vector
 from rselect.formula.vectors import Vector
+from rselect.types import Ints
 
 #: R's way to write what NumPy, pandas and patsy call by these names.
 R_SPELLING = {
@@ -47,21 +49,50 @@ ALTERNATIVES = {
         "Name the contrasts alone, as in C(f, contr.sum). For a baseline use relevel().",
     ),
     **dict.fromkeys(
-        ["lag", "diff", "rank", "cumsum", "ave", "rev", "sort"],
+        ["lag", "rank", "cumsum", "ave", "rev", "sort"],
         "A row's value would depend on the other rows, so compute it as a column of the data.",
     ),
 }
 
 
-def call_own(call: Call, own: Callable[..., Any], arguments: list[Vector | None]) -> Vector:
-    """Call the user's function, on NumPy arrays that it is free to change."""
-    values = map(_to_python, arguments, map(call.reads_rows, call.node.children))
-    given = list(zip(call.node.keywords, values, strict=True))
+def call_own(
+    call: Call, own: Callable[..., Any], arguments: list[Vector | None], rows: Ints | None = None
+) -> Vector:
+    """Call the user's function on some rows, or all, as NumPy arrays that it is free to change."""
+    given = []
+    for keyword, node, vector in zip(
+        call.node.keywords, call.node.children, arguments, strict=True
+    ):
+        is_column = call.reads_rows(node)
+        cut = vector.take(rows) if vector is not None and is_column else vector
+        given.append((keyword, _to_python(cut, is_column)))
     try:
         result = own(*(v for key, v in given if not key), **{key: v for key, v in given if key})
     except Exception as error:
         raise RselectError(f"{call.node.text} raised {type(error).__name__}: {error}") from error
     return read_vector(result, f"The value of {call.node.text}")
+
+
+def is_row_wise(
+    call: Call, own: Callable[..., Any], arguments: list[Vector | None], whole: Vector
+) -> bool:
+    """Whether the function gives each half of the rows the values that it gave them together."""
+    for half in np.array_split(np.arange(len(whole)), 2):
+        try:
+            alone, together = call_own(call, own, arguments, half), whole.take(half)
+        except RselectError:
+            return False
+        if alone.data.shape != together.data.shape:
+            return False
+        if alone.has_levels or together.has_levels:
+            first, second = _to_python(alone, True), _to_python(together, True)
+            same = (first == second) | (pd.isna(first) & pd.isna(second))
+        else:  # a matrix product rounds differently in a different shape
+            size = np.abs(together.data[np.isfinite(together.data)]).max(initial=0)
+            same = np.isclose(alone.data, together.data, 1e-9, 1e-12 * size, equal_nan=True)
+        if not same.all():
+            return False
+    return True
 
 
 def _to_python(vector: Vector | None, is_column: bool) -> Any:
