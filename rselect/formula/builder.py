@@ -123,7 +123,7 @@ class Builder:
     def finite(self, label: str, values: Floats, kept: Ints | None) -> Floats:
         """A copy of the rows kept, none of them infinite."""
         values = values.copy() if kept is None else values[kept]
-        variables.refuse_infinite(label, values, self.table, kept)
+        variables.refuse_huge(label, values, self.table, kept)
         return values
 
     def kept_response(self, kept: Ints | None) -> Response:
@@ -135,7 +135,7 @@ class Builder:
             diagnosis.check_text(node.value, vector, self.table)
         vector = vector.take(kept)
         if not vector.has_levels:
-            variables.refuse_infinite(node.text, vector.data, self.table, kept)
+            variables.refuse_huge(node.text, vector.data, self.table, kept)
             return as_response(vector, _label(node))
         levels = self.levels(node, vector)
         return as_response(vector, _label(node), Response("", np.zeros(0), levels))
@@ -159,7 +159,7 @@ class Builder:
                 raise RselectError(f"{node.text} is a logical matrix. Multiply it by 1 in I().")
             return vectors.as_factor(vector)
         if not vector.has_levels:
-            variables.refuse_infinite(node.text, vector.data, self.table, kept)
+            variables.refuse_huge(node.text, vector.data, self.table, kept)
             return vector
         is_given = ("used levels", node.text) in self.evaluator.state
         levels = self.levels(node, vector)

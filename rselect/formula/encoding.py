@@ -41,7 +41,7 @@ def encode(schema: "FormulaSchema", new: Any, columns: Ints) -> NewRows:
     block = table.block(positions[is_numeric])
     for j in variables.suspect_columns(block).tolist():
         name = table.names[positions[is_numeric][j]]
-        variables.refuse_infinite(name, block.source[:, block.taken[j]], table)
+        variables.refuse_huge(name, block.source[:, block.taken[j]], table)
 
     parts = {part.variable: part for term in coded.values() for part in term}
     values = {variable: _value(part, evaluator) for variable, part in parts.items()}
@@ -58,7 +58,7 @@ def encode(schema: "FormulaSchema", new: Any, columns: Ints) -> NewRows:
             x = _blank(x, np.any(masks, axis=0).nonzero()[0], (owners == term).nonzero()[0])
     offsets = variables.offsets(schema.expanded, evaluator)
     for label, offset in offsets.items():
-        variables.refuse_infinite(label, offset, table)
+        variables.refuse_huge(label, offset, table)
     return NewRows(x, variables.total(offsets.values()), table.index)
 
 
@@ -103,7 +103,7 @@ def _value(part: Part, evaluator: Evaluator) -> Vector:
         return vectors.recode(vector, part.levels, label)
     if vector.has_levels or vector.data.shape[1:] != (() if part.width == 1 else (part.width,)):
         raise RselectError(f"{label} must give {part.width} columns of numbers, as in training.")
-    variables.refuse_infinite(label, vector.data, evaluator.table)
+    variables.refuse_huge(label, vector.data, evaluator.table)
     return vector
 
 
@@ -131,5 +131,5 @@ def encode_response(schema: "FormulaSchema", new: Any, y: Any) -> Response:
         raise RselectError("The model was fitted from X and y, so give the new y as well.")
     evaluator = Evaluator(read_table(new), dict(schema.state), schema.context, training=False)
     vector = evaluator.variable(node)
-    variables.refuse_infinite(node.text, vector.data, evaluator.table)
+    variables.refuse_huge(node.text, vector.data, evaluator.table)
     return as_response(vector, schema.response.label, schema.response)

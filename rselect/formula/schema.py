@@ -11,7 +11,7 @@ import numpy as np
 from rselect.design.schema import NewRows, Response, Schema
 from rselect.errors import RselectError, did_you_mean
 from rselect.formula import encoding
-from rselect.formula.calls import Learned, State
+from rselect.formula.calls import State
 from rselect.formula.coding import Part, column_names
 from rselect.formula.parser import parse_formula
 from rselect.formula.syntax import Node, quote_name
@@ -99,25 +99,10 @@ class FormulaSchema(Schema):
         return margins
 
     @property
-    def variables(self) -> list[str]:
-        """The data's columns that the response, the terms and the offsets use, in its order."""
-        expanded = self.expanded
-        used = {*expanded.mains.tolist(), *itertools.chain.from_iterable(expanded.interactions)}
-        nodes = [expanded.node(v) for v in used if v >= len(expanded.columns)]
-        nodes += [*expanded.offsets, *([expanded.response] if expanded.response else [])]
-        named = {name for node in nodes for name in node.names()}
-        return [name for j, name in enumerate(expanded.columns) if j in used or name in named]
-
-    @property
     def levels(self) -> dict[str, tuple[Any, ...]]:
         """The levels of each variable that enters as a factor, by its label."""
         parts = itertools.chain.from_iterable(self.coded.values())
         return {part.node.text: part.levels for part in parts if part.coding != "numbers"}
-
-    @property
-    def learned(self) -> list[Learned]:
-        """What was taken from the training rows as a whole, apart from the columns' types."""
-        return [item for item in self.state.values() if item.kind != "column"]
 
     def formula(self, terms: Iterable[int] | None = None) -> str:
         """A formula for these terms that can be fitted again; by default, the one given."""

@@ -22,8 +22,8 @@ def suspect_columns(block: Block) -> Ints:
     return (~(squares[block.taken] < LARGEST**2)).nonzero()[0]
 
 
-def refuse_infinite(label: str, values: Floats, table: Table, kept: Ints | None = None) -> None:
-    """Raise if a value is too large to square. ``kept`` says which of the table's rows they are."""
+def refuse_huge(label: str, values: Floats, table: Table, kept: Ints | None = None) -> None:
+    """Raise if a value is infinite, or too large to square. ``kept`` gives the table's rows."""
     huge = np.abs(values) >= LARGEST
     if not huge.any():
         return

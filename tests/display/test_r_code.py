@@ -66,6 +66,10 @@ CASES = {
     "significant": (HITTERS, lambda d: rs.significant(SOME, d, adjust="bh")),
     "significant, Wald": (PIMA, lambda d: rs.significant("type ~ .", d, **LOGISTIC)),
     "best subset": (HITTERS, lambda d: rs.best_subset(SOME, d)),
+    "best subset, recoded": (
+        CARS,
+        lambda d: rs.best_subset("mpg ~ 0 + factor(am) + factor(cyl) + wt", d),
+    ),
     "subsets": (CARS, lambda d: rs.subsets("mpg ~ .", d, max_size=5)),
     "subsets, options": (
         CARS,

@@ -112,7 +112,6 @@ def test_margins_and_smaller_formulas(d):
     assert schema.margins == {3: (0, 1), 4: (1, 2), 5: (0, 1, 2, 3, 4)}
     assert schema.formula([0, 4]) == "log(y + 9) ~ x + k:g + offset(k) - 1"
     assert schema.formula([]) == "log(y + 9) ~ 1 + offset(k) - 1"
-    assert schema.variables == ["y", "x", "k", "g"]
     assert schema.levels == {"g": ("north", "south", "West")}
 
 
@@ -125,12 +124,6 @@ def test_a_schema_holds_no_rows(d):
 def test_state_from_all_rows_encodes_a_part_alike(d):
     formula = "g ~ I(x - mean(x)) + factor(k) + poly(x, 2)"
     whole = formula_frame(formula, d)
-    assert {item.kind for item in whole.schema.learned} == {
-        "summary",
-        "levels",
-        "used levels",
-        "poly",
-    }
     part = formula_frame(formula, d[:2], known=whole.schema.state)
     assert_allclose(part.x, whole.x[:2])
     assert_array_equal(part.response.values, whole.response.values[:2])

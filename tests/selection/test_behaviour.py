@@ -163,6 +163,17 @@ def test_pickled_fit_answers_without_the_matrix(family, function):
         assert_allclose(*(f.predict(x[:2], interval="prediction") for f in (copy, fit)))
 
 
+def test_forward_search_refits_little_once_the_classes_are_separated(monkeypatch):
+    from rselect.methods.search import glm_walker
+
+    fits, fit_glm = [], glm_walker.fit_glm
+    monkeypatch.setattr(glm_walker, "fit_glm", lambda *args: fits.append(1) or fit_glm(*args))
+    x, _ = noise(20, 50)
+    path = rs.subsets(x, x[:, 0] > 0, family="binomial", method="forward")
+    assert path.table["deviance"][1:].max() < 1e-6
+    assert len(fits) < 50 + 2 * len(path)
+
+
 @pytest.mark.parametrize(
     ("call", "words"),
     [

@@ -9,6 +9,7 @@ from rselect.design.design import Design
 from rselect.display.r_code import data, sequences
 from rselect.display.r_code.language import call, literal, snippet, vector
 from rselect.formula.schema import FormulaSchema
+from rselect.methods.search.recoding import is_recoded
 from rselect.methods.search.units import Units
 from rselect.results.fit import Fit
 
@@ -34,7 +35,11 @@ def fit(result: Fit) -> list[str]:
         lines = _significant(design, options)
     elif name == "subsets":
         lines = _subset(result)
-    if lines is None:
+    if lines is None and is_recoded(design.schema):
+        note = f"# These terms were chosen by rselect's {name}(); R only fits them."
+        own = data.formula(design, design.schema.terms_of(result.columns).tolist())
+        lines = [*_full_model(design), note, f"fit <- update(full, {own})"]
+    elif lines is None:
         note = f"# These columns were chosen by rselect's {name}(); R only fits them."
         names = [design.schema.names[j] for j in result.columns]
         lines = [*data.matrix(design), note, *_on_columns(design, vector(names))]

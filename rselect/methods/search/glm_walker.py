@@ -24,6 +24,9 @@ from rselect.types import Bools, Floats, Ints
 #: Steps are found for at most this many cells at a time.
 BATCH = 1 << 20
 
+#: A separated model with this share of the null deviance is perfect: adding to it gains nothing.
+PERFECT = 1e-8
+
 
 class GlmWalker(Walker):
     """Ranks come from the least-squares factorization, and deviances from Newton's method."""
@@ -42,6 +45,8 @@ class GlmWalker(Walker):
         """Bounds on what moving each of these units would give."""
         rank = super().look(units).rank
         exact = rank == self.rank
+        if self.solution.separated and self.deviance < PERFECT * self.design.null_deviance:
+            exact |= ~self.model[units]
         bounds = lower_bounds(self.design, self.units, self.model, self.solution, units)
         return Outlook(units, np.where(exact, self.deviance, bounds), rank, exact)
 

@@ -66,6 +66,13 @@ def own_columns(model: Bools, units: Units) -> Ints:
     return np.setdiff1d(columns, baselines) if baselines else columns
 
 
+def is_recoded(schema: Schema) -> bool:
+    """Whether a search has changed the columns that the full formula gives."""
+    if not _may_recode(schema):
+        return False
+    return _present_coding(schema) != _own_coding(schema, np.ones(len(schema.terms), dtype=bool))
+
+
 def _may_recode(schema: Schema) -> TypeGuard[FormulaSchema]:
     if not isinstance(schema, FormulaSchema) or not schema.coded:
         return False
