@@ -43,7 +43,10 @@ class _Adapter(SelectorMixin, BaseEstimator, ABC):
             check_consistent_length(x, y)
             y = column_or_1d(y, warn=True)
         else:
-            x, y = validate_data(self, x, y, ensure_min_samples=2, **self._array_checks())
+            checks = self._array_checks()
+            if self.formula is None and isinstance(x, np.ndarray):
+                checks["ensure_all_finite"] = False  # fitting checks an array's values itself
+            x, y = validate_data(self, x, y, ensure_min_samples=2, **checks)
         weights = per_row(weights, "sample_weight", len(y))
         x, y = self._named(x), self._response(y, weights)
         self.fit_ = self._fit(*self._arguments(x, y), weights=weights)

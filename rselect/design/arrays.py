@@ -72,7 +72,7 @@ def as_floats(values: Any, what: str) -> Floats:
     """``values`` as a float64 array, copied only if need be. Masked values become NaN."""
     try:
         if isinstance(values, np.ma.MaskedArray):
-            return values.astype(float).filled(np.nan)
+            return np.ma.filled(values.astype(float), np.nan)
         array = np.asarray(values)
         if array.dtype.kind in "biufO":
             if array.dtype != np.float64:

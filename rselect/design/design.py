@@ -43,6 +43,8 @@ class Design:
     trials: Floats | None = None
     #: Set when the matrix is the user's own array, which is too large to copy.
     borrowed: int | None = None
+    #: Whether the user has had a chance to edit it since it was last checked.
+    unverified: bool = False
     #: For a training fold: the Moments of all folds, and which of them is held out.
     fold_of: tuple["FoldMoments", int] | None = None
 
@@ -54,6 +56,8 @@ class Design:
                 "This needs the training data, which a Fit leaves behind when it is pickled. "
                 "Fit the model again, or pickle the Path that it came from."
             )
+        if self.unverified:
+            self.verify()
         return self.matrix
 
     @property
@@ -112,7 +116,7 @@ class Design:
         """Means and cross-products of [X, target]. They take p squared cells."""
         if self.fold_of is not None:
             folds, held_out = self.fold_of
-            return folds.parts.pooled(without=held_out)
+            return folds.parts.without(held_out)
         return group_moments(self.x, self.target, self.weights)[0]
 
     @cached_property
@@ -161,19 +165,31 @@ class Design:
 
     def training(self, rows: Bools, fold_of: tuple["FoldMoments", int] | None = None) -> "Design":
         """The design on some of its rows."""
-        return replace(self, weights=self.row_weights * rows, fold_of=fold_of, borrowed=None)
+        weights = rows.astype(float) if self.weights is None else self.weights * rows
+        return replace(self, matrix=self.x, weights=weights, fold_of=fold_of, borrowed=None)
 
     def without_matrix(self) -> "Design":
         """What a pickled Fit keeps."""
-        return replace(self, matrix=None, borrowed=None, fold_of=None)
+        return replace(self, matrix=None, borrowed=None, unverified=False, fold_of=None)
 
     def verify(self) -> None:
-        """Raise if the user has edited a borrowed matrix. Results call this before reading it."""
-        if self.borrowed is not None and fingerprint(self.x)[1] != self.borrowed:
+        """Raise if the user has edited a borrowed matrix. This takes a pass over it."""
+        if self.borrowed is None or self.matrix is None:
+            return
+        self.unverified = True
+        if fingerprint(self.matrix)[1] != self.borrowed:
             raise RselectError(
                 "X has been changed since it was fitted. An array this large is not copied, "
                 "so fit it again, or pass X.copy() if you mean to edit it."
             )
+        self.unverified = False
+
+    def verify_on_reading(self) -> None:
+        """Put off ``verify`` until ``x`` is next read, for work that may not need the rows.
+
+        A result calls one of the two whenever the user has had control.
+        """
+        self.unverified = self.borrowed is not None
 
 
 class FoldMoments:

@@ -1,6 +1,8 @@
 """Means and centred cross-products: all that a Gaussian method needs to know of the rows."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +12,9 @@ from rselect.design.spread import centre_full_columns
 from rselect.memory import require_memory
 from rselect.parallel import poll, slices, thread_map
 from rselect.types import Floats, Ints, Matrix
+
+#: More parts than this are pooled in two stages when each in turn is left out.
+MOST_POOLED = 64
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,22 @@ class Parts:
         scatter = (distance.T * totals) @ distance
         scatter += (counted @ self.scatter.reshape(len(counted), -1)).reshape(scatter.shape)
         return Moments(float(total), origin + shift, scatter)
+
+    def without(self, part: int) -> Moments:
+        """``pooled(without=part)`` for each of k parts in turn, in root k steps each, not k."""
+        if len(self.total) <= MOST_POOLED:
+            return self.pooled(without=part)
+        run, place = divmod(part, math.isqrt(len(self.total)))
+        return self._runs[run].pooled(without=place)
+
+    @cached_property
+    def _runs(self) -> list["Parts"]:
+        """Runs of root k parts, each followed by one part that pools all of the other runs."""
+        count, length = len(self.total), math.isqrt(len(self.total))
+        starts = range(0, count, length)
+        runs = [[self[part] for part in range(count)[i : i + length]] for i in starts]
+        pooled = Parts.of([Parts.of(run).pooled() for run in runs])
+        return [Parts.of([*run, pooled.pooled(without=i)]) for i, run in enumerate(runs)]
 
     @classmethod
     def of(cls, parts: list[Moments]) -> "Parts":

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -85,6 +86,11 @@ class Schema(ABC):
     def assign(self) -> Ints:
         """The term that each column belongs to."""
 
+    @cached_property
+    def coefficient_names(self) -> pd.Index:
+        """The intercept's name, if there is one, and then every column's."""
+        return pd.Index([INTERCEPT] * self.intercept + list(self.names))
+
     @property
     def margins(self) -> Mapping[int, tuple[int, ...]]:
         """For each interaction that has any, the other terms that it contains."""
@@ -101,10 +107,6 @@ class Schema(ABC):
     @abstractmethod
     def encode_response(self, new: Any, y: Any = None) -> Response:
         """The response on new data, or from ``y``, in the training levels; NaN where missing."""
-
-    def columns_of(self, terms: Iterable[int]) -> Ints:
-        """The columns of these terms, in order."""
-        return np.flatnonzero(np.isin(self.assign, list(terms)))
 
     def terms_of(self, columns: Ints) -> Ints:
         """The terms that have any of these columns, in order."""

@@ -62,7 +62,7 @@ def take(data: Any, rows: Ints | None = None) -> Any:
     """A copy of some rows, or all, as the same kind of frame. A procedure may edit it."""
     rows = np.arange(len(data)) if rows is None else rows
     if isinstance(data, pd.DataFrame):
-        return data.iloc[rows].copy()
+        return data.take(rows)
     return nw.from_native(data, eager_only=True)[rows].to_native()
 
 

@@ -24,7 +24,7 @@ class Call:
 
     def text(self, design: Design) -> str:
         """The call as it might be typed, without the options left at their defaults."""
-        defaults = getattr(self.function, "__wrapped__", self.function).__kwdefaults__
+        defaults = getattr(self.function, "__wrapped__", self.function).__kwdefaults__ or {}
         given = {"family": design.family.name, **self.options}
         words = [_shorten(repr(design.schema.formula()))]
         for name, value in given.items():

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from rselect.design.design import Design
-from rselect.design.schema import INTERCEPT
 from rselect.memory import require_memory
 from rselect.types import Bools, Floats, Ints, Matrix
 
@@ -55,7 +55,7 @@ class Coefficients:
         slopes = np.concatenate([part.over(columns) for part in parts])
         return cls(columns, slopes, np.concatenate([part.intercepts for part in parts]))
 
-    def dense(self, design: Design) -> tuple[Floats, list[str]]:
+    def dense(self, design: Design) -> tuple[Floats, pd.Index]:
         """Every coefficient of every model, the intercept first, and their names."""
         first = int(design.intercept)
         shape = (len(self), first + design.p, *self.slopes.shape[2:])
@@ -64,19 +64,20 @@ class Coefficients:
         if design.intercept:
             values[:, 0] = self.intercepts
         values[:, self.columns + first] = self.slopes
-        return values, [INTERCEPT] * first + list(design.schema.names)
+        return values, design.schema.coefficient_names.view()
 
     def link(self, x: Matrix, offset: Floats | None) -> Floats:
         """The linear predictors, shape (rows, models), given a matrix of just ``columns``.
 
         A missing value gives NaN only for the models that use its column.
         """
-        require_memory(x.shape[0] * np.size(self.intercepts), "The table of predictions")
-        by_column = np.moveaxis(self.slopes, 1, 0).reshape(len(self.columns), self.intercepts.size)
+        require_memory(x.shape[0] * self.intercepts.size, "The table of predictions")
+        by_column = self.slopes.swapaxes(0, 1).reshape(len(self.columns), self.intercepts.size)
         with np.errstate(invalid="ignore"):
             link = x @ by_column
-        incomplete = np.flatnonzero(~np.isfinite(link[:, 0]))
-        if len(incomplete):
+        finite = np.isfinite(link[:, 0])
+        if not finite.all():
+            incomplete = np.flatnonzero(~finite)
             rows = x[incomplete] if isinstance(x, np.ndarray) else x[incomplete].toarray()
             missing = ~np.isfinite(rows)
             known = np.where(missing, 0.0, rows) @ by_column
@@ -87,15 +88,28 @@ class Coefficients:
             link += offset[:, None]
         return link
 
+    def widened(self, p: int) -> "Coefficients":
+        """Over all ``p`` columns, unless few are used: multiplying by zeros beats copying X."""
+        if not p / 8 <= len(self.columns) < p:
+            return self
+        every = np.arange(p)
+        return Coefficients(every, self.over(every), self.intercepts)
+
     def training_link(self, design: Design, rows: Ints | None = None) -> Floats:
         """The linear predictors on the design's own rows, or on some of them."""
-        x, offset = design.x, design.offset
-        if rows is not None:
-            offset = None if offset is None else offset[rows]
-            if not design.is_sparse:
-                return self.link(x[np.ix_(rows, self.columns)], offset)
-            x = x[rows]
-        if len(self.columns) < design.p / 8:
-            return self.link(x[:, self.columns], offset)
-        every = np.arange(design.p)  # multiplying by zeros is quicker than copying most of X
-        return Coefficients(every, self.over(every), self.intercepts).link(x, offset)
+        models, offset = self.widened(design.p), design.offset
+        if rows is not None and offset is not None:
+            offset = offset[rows]
+        return models.link(_cells(design.x, rows, models.columns), offset)
+
+
+def _cells(x: Matrix, rows: Ints | None, columns: Ints) -> Matrix:
+    """Some rows (or all) of some columns, gathered along X's own order."""
+    every = len(columns) == x.shape[1]
+    if rows is None:
+        return x if every else x[:, columns]
+    if not isinstance(x, np.ndarray):
+        return x[:, columns][rows]
+    if not every:
+        return x[rows[:, None], columns]
+    return x.take(rows, axis=0) if x.flags.c_contiguous else x.T.take(rows, axis=1).T

@@ -94,7 +94,7 @@ class CrossValidation(ModelResult):
         >>> cv.select("1se").size <= cv.select("min").size
         True
         """
-        self.path.design.verify()
+        self.path.design.verify_on_reading()
         fit = self.path.candidates.cv_fit(self.chosen_row(rule))
         fit.chosen_by = f"cross-validated {self.label} ({self.plan.description}), {RULES[rule]}"
         return fit
@@ -134,7 +134,7 @@ class CrossValidation(ModelResult):
         rows = [self.chosen_row(rule) for rule in RULES]
         chosen = self.table.iloc[rows].set_axis(list(RULES))
         headings = {"lam": "Lambda", "mean": "Measure", "se": "SE"}
-        headings = {name: headings.get(name, name.capitalize()) for name in chosen}
+        headings = {name: headings.get(name, name.capitalize()) for name in chosen.columns}
         blocks = (Facts(facts), Table(chosen, headings=headings))
         return Summary(f"{candidates.title}, cross-validated", blocks)
 

@@ -156,8 +156,8 @@ class Fit(ModelResult):
         if new is None:
             link, index = self.training_link.copy(), self.design.rows.index
         else:
-            rows = prediction.new_rows(self.design, self.coefficients.columns, new, offset)
-            link, index = self.coefficients.link(rows.x, rows.offset)[:, 0], rows.index
+            links, index = prediction.new_link(self.design, self.coefficients, new, offset)
+            link = links[:, 0]
         return self._labelled(prediction.on_scale(self.design, link, kind, threshold), index)
 
     @public
@@ -239,7 +239,7 @@ class Fit(ModelResult):
         166.03
         """
         criterion = find_criterion(name, self.design)
-        self.design.verify()
+        self.design.verify_on_reading()
         models = Models(
             self.design,
             np.array([self.deviance]),

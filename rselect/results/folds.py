@@ -211,7 +211,7 @@ def _row_labels(labels: Any, option: str, rows: Rows) -> Ints:
         values = values[rows.kept]
     codes = pd.factorize(values, sort=True)[0]
     if codes.min() < 0:
-        raise RselectError(f"{option} has no label for row {rows.index[codes.argmin()]}.")
+        raise RselectError(f"{option} has no label for row {rows.index[int(codes.argmin())]}.")
     return codes
 
 

@@ -1,7 +1,7 @@
 """The one table of scores for predictions, used on test data and in cross-validation."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,9 @@ from rselect.errors import RselectError
 from rselect.families import Family
 from rselect.options import choice
 from rselect.types import Floats
+
+#: Losses are summed over blocks of about this many predictions, which stay in the cache.
+BLOCK = 1 << 15
 
 
 @dataclass(eq=False)
@@ -31,7 +34,17 @@ class Predictions:
         """The predicted response."""
         return self.family.mean(self.link)
 
-    @property
+    def blocks(self) -> Iterator["Predictions"]:
+        """The same, some rows at a time."""
+        if self.link.size <= BLOCK:
+            yield self
+            return
+        step = max(BLOCK // self.link[0].size, 1)
+        for start in range(0, len(self.link), step):
+            rows = slice(start, start + step)
+            yield replace(self, y=self.y[rows], link=self.link[rows], weights=self.weights[rows])
+
+    @cached_property
     def called_event(self) -> Floats:
         """1 where the event is predicted, else 0."""
         return (self.mean > self.threshold).astype(float)
@@ -64,12 +77,17 @@ def _share(weights: Floats, values: Floats) -> Floats:
 def _auc(p: Predictions) -> Floats:
     """The chance that an event outranks a non-event, a tie counting half."""
     events, others = p.weights * p.y[:, 0], p.weights * (1 - p.y[:, 0])
-    outranked = np.empty(p.link.shape)
-    for model, scores in enumerate(p.link.T):
-        rank = np.unique(scores, return_inverse=True)[1]
-        tied = np.bincount(rank, others)
-        outranked[:, model] = (tied.cumsum() - tied / 2)[rank]
-    return _share(events, outranked) / (others.sum() or np.nan)
+    if not (events.any() and others.any()):
+        return np.full(p.link.shape[1], np.nan)
+    pairs = np.empty(p.link.shape[1])
+    for model, column in enumerate(p.link.T):
+        scores = np.ascontiguousarray(column)
+        order = scores.argsort()
+        ranked, below = scores[order], np.append(0.0, others[order].cumsum())
+        starts = np.flatnonzero(np.append(True, ranked[1:] != ranked[:-1]))  # of each tied run
+        outranked = (below[starts] + below[np.append(starts[1:], len(order))]) / 2
+        pairs[model] = np.add.reduceat(events[order], starts) @ outranked
+    return pairs / events.sum() / others.sum()
 
 
 @dataclass(frozen=True)
@@ -89,7 +107,8 @@ class Metric:
     def score(self, predictions: Predictions) -> Floats:
         """One value a model; NaN if the rows lack a class that it needs."""
         if self.row_loss is not None:
-            return _share(predictions.weights, self.row_loss(predictions))
+            losses = [some.weights @ self.row_loss(some) for some in predictions.blocks()]
+            return np.sum(losses, axis=0) / (predictions.weights.sum() or np.nan)
         assert self.whole is not None
         return self.whole(predictions)
 

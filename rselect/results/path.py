@@ -63,7 +63,7 @@ class Path(ModelResult):
     def coef(self) -> pd.DataFrame:
         """A row per candidate and a column per coefficient (and class); 0 where absent."""
         values, names = self.candidates.coefficients.dense(self.design)
-        return self._frame(values, pd.RangeIndex(len(values)), pd.Index(names))
+        return self._frame(values, pd.RangeIndex(len(values)), names)
 
     @property
     def lambdas(self) -> Floats:
@@ -76,7 +76,7 @@ class Path(ModelResult):
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row per candidate, with its ``size``, ``df``, ``deviance`` and ``dev_ratio``."""
-        candidates = self._verified()
+        candidates = self._guarded()
         columns = {
             **candidates.leading_columns(),
             "size": candidates.size,
@@ -134,7 +134,8 @@ class Path(ModelResult):
             "df": df,
         }
         given = {name: value for name, value in given.items() if value is not None}
-        candidates = self._verified().branch(gamma, l1_ratio)
+        self.design.verify()
+        candidates = self.candidates.branch(gamma, l1_ratio)
         if len(given) != 1 or not given.keys() <= set(candidates.positions):
             known = ", ".join(f"{name}=" for name in candidates.positions)
             raise RselectError(f"at() on a {candidates.call.name} path takes one of {known}.")
@@ -160,7 +161,7 @@ class Path(ModelResult):
         >>> print(path.criterion("aic").round(2)[0])
         208.76
         """
-        design, candidates = self.design, self._verified()
+        design, candidates = self.design, self._guarded()
         criterion, sigma2 = find_criterion(name, design), checked_variance(sigma2, design)
         unknown_variance = design.family.name == "gaussian" and sigma2 is None
         if criterion.needs_variance and unknown_variance and candidates.can_interpolate:
@@ -207,11 +208,9 @@ class Path(ModelResult):
         >>> rs.lasso("mpg ~ .", cars, lambdas=[2, 1]).predict(cars).shape
         (32, 2)
         """
-        coefficients = self.candidates.coefficients
-        rows = prediction.new_rows(self.design, coefficients.columns, new, offset)
-        link = coefficients.link(rows.x, rows.offset)
+        link, index = prediction.new_link(self.design, self.candidates.coefficients, new, offset)
         values = prediction.on_scale(self.design, link, kind, threshold)
-        return self._frame(values, rows.index, pd.RangeIndex(len(self)))
+        return self._frame(values, index, pd.RangeIndex(len(self)))
 
     @public
     @prediction.by_partition
@@ -265,7 +264,8 @@ class Path(ModelResult):
         >>> cv.lambda_1se >= cv.lambda_min
         True
         """
-        lars_style = self._verified().lars_folds
+        self.design.verify()
+        lars_style = self.candidates.lars_folds
         plan = make_folds(self.design, folds, seed, repeats, groups, stratify, lars_style)
         return CrossValidation(self, plan, metric)
 
@@ -278,7 +278,7 @@ class Path(ModelResult):
         >>> "Objective" in str(rs.lasso("mpg ~ .", rs.datasets.load("mtcars")).summary())
         True
         """
-        candidates = self._verified()
+        candidates = self._guarded()
         facts = Facts(opening_facts(self.design, candidates.call) + candidates.facts())
         blocks = candidates.blocks()
         if blocks is None:
@@ -289,8 +289,8 @@ class Path(ModelResult):
             blocks = [Table(self.table.iloc[rows], caption * (len(rows) < len(self)), headings)]
         return Summary(f"{candidates.title} path", [facts, *blocks])
 
-    def _verified(self) -> Candidates:
-        self.design.verify()
+    def _guarded(self) -> Candidates:
+        self.design.verify_on_reading()
         return self.candidates
 
     def _frame(self, values: Any, index: pd.Index, columns: pd.Index) -> pd.DataFrame:
@@ -305,7 +305,7 @@ class Path(ModelResult):
     def __getitem__(self, row: int) -> Fit:
         if isinstance(row, int | np.integer) and not -len(self) <= row < len(self):
             raise IndexError(f"The path has {len(self)} rows, so there is no row {row}.")
-        return self._verified().fit(whole("The row", row, -len(self)) % len(self))
+        return self._guarded().fit(whole("The row", row, -len(self)) % len(self))
 
     def __repr__(self) -> str:
         return (

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from narwhals.dependencies import is_dask_dataframe
 
-from rselect.design.arrays import per_row
+from rselect.design.arrays import ArraySchema, per_row
 from rselect.design.design import Design
 from rselect.design.schema import NewRows
 from rselect.errors import RselectError
@@ -56,6 +56,16 @@ def new_rows(design: Design, columns: Ints, new: Any, offset: Any) -> NewRows:
     return replace(rows, offset=given if rows.offset is None else rows.offset + given)
 
 
+def new_link(
+    design: Design, coefficients: Coefficients, new: Any, offset: Any
+) -> tuple[Floats, pd.Index]:
+    """The linear predictors on new data, a column per model, and the rows' labels."""
+    if isinstance(design.schema, ArraySchema):  # so new data has every column, ready to use
+        coefficients = coefficients.widened(design.p)
+    rows = new_rows(design, coefficients.columns, new, offset)
+    return coefficients.link(rows.x, rows.offset), rows.index
+
+
 def on_scale(design: Design, link: Floats, kind: str, threshold: float) -> Any:
     """Linear predictors as the ``kind`` of prediction that was asked for."""
     if choice("kind", kind, ("response", "link", "class")) == "link":
@@ -86,19 +96,25 @@ def test_predictions(
     design: Design, coefficients: Coefficients, new: Any, y: Any, offset: Any, threshold: float
 ) -> Predictions:
     """Predictions beside the truth, on the rows of new data where both are known."""
-    rows = new_rows(design, coefficients.columns, new, offset)
-    link = coefficients.link(rows.x, rows.offset)
+    link = new_link(design, coefficients, new, offset)[0]
     truth, weights = read_truth(design, new, y)
     if len(truth) != len(link):
         raise RselectError(f"The new X has {len(link):,} rows but y has {len(truth):,}.")
-    known = ~np.isnan(link + truth[:, None]).any(axis=tuple(range(1, link.ndim)))
+    known = ~(_has_nan(link) | _has_nan(truth))
     if not known.any():
         raise NothingToScore("The new data has no complete row to score.")
     threshold = number("threshold", threshold, 0, 1)
-    return Predictions(design.family, truth[known, None], link[known], weights[known], threshold)
+    if not known.all():
+        truth, link, weights = truth[known], link[known], weights[known]
+    return Predictions(design.family, truth[:, None], link, weights, threshold)
+
+
+def _has_nan(values: Floats) -> Any:
+    return np.isnan(values).any(axis=tuple(range(1, values.ndim)))
 
 
 def scores(predictions: Predictions) -> pd.DataFrame:
     """Every metric that suits the family: a row per model."""
     metrics = metrics_for(predictions.family)
-    return pd.DataFrame({name: metric.score(predictions) for name, metric in metrics.items()})
+    values = np.column_stack([metric.score(predictions) for metric in metrics.values()])
+    return pd.DataFrame(values, columns=list(metrics), copy=False)

@@ -48,7 +48,7 @@ class ShrunkenFit(Fit):
     def coef(self) -> Any:
         """Every column's coefficient on the data's scale, zeros too."""
         values, names = self.coefficients.dense(self.design)
-        return self._labelled(values[0], pd.Index(names))
+        return self._labelled(values[0], names)
 
     @cached_property
     def table(self) -> pd.DataFrame:

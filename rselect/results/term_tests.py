@@ -26,7 +26,6 @@ def _layout(fit: UnpenalizedFit, columns: Ints) -> tuple[Ints, Ints, pd.Index]:
 
 
 def _refitted_deviance(fit: UnpenalizedFit, columns: Ints) -> float:
-    fit.design.verify()
     return fit_glm(fit.design, columns, fit.coefficients).checked().deviance
 
 
@@ -39,6 +38,7 @@ def anova(fit: UnpenalizedFit) -> pd.DataFrame:
         effects = linear.problem.matrix[: len(columns), -1]
         gain = np.add.reduceat(effects**2, edges[:-1])
     else:
+        design.verify()
         before = [_refitted_deviance(fit, columns[:edge]) for edge in edges[:-1]]
         gain = -np.diff([*before, fit.deviance])
     df = np.diff(edges)
@@ -70,6 +70,7 @@ def drop1(fit: UnpenalizedFit) -> pd.DataFrame:
 
 
 def _likelihood_ratios(fit: UnpenalizedFit, columns: Ints, edges: Ints, terms: Ints) -> Floats:
+    fit.design.verify()
     without = (np.delete(columns, slice(edges[t], edges[t + 1])) for t in terms)
     return np.array([_refitted_deviance(fit, rest) - fit.deviance for rest in without])
 
