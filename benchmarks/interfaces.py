@@ -8,6 +8,7 @@ best of several runs, with every core allowed. Resident memory is read from Linu
 
 import argparse
 import json
+import os
 import re
 import subprocess
 import sys
@@ -57,7 +58,9 @@ def seconds(call, allowed=SECONDS):
 
 
 def output(folder, *command):
-    return subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True, check=True).stdout
+    """What a command prints. Python keeps its bytecode, as it does for an installed package."""
+    keeping = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
+    return subprocess.check_output(command, cwd=folder, env=os.environ | keeping, text=True)
 
 
 def r_seconds(folder, setup, texts):

@@ -9,7 +9,7 @@ import contextlib
 import functools
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from itertools import pairwise
 from typing import Any, TypeAlias, TypeVar
 
@@ -70,6 +70,20 @@ class _BlasThreads:
 _blas = _BlasThreads()
 
 
+def is_worker() -> bool:
+    """Whether this is one of our own threads, whose work is not divided further."""
+    return hasattr(_this_thread, "cancelled")
+
+
+def _results(futures: list[Future[R]]) -> list[R]:
+    """Wait in short spells. Ctrl-C cannot end an untimed wait on Windows, or beside Polars."""
+    for future in futures:
+        while not future.done():
+            wait([future], timeout=0.1)
+        future.result()  # the first failure is raised without waiting for the rest
+    return [future.result() for future in futures]
+
+
 def serial_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """The Mapper that uses this thread alone."""
     return [function(item) for item in items]
@@ -78,14 +92,14 @@ def serial_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
 @contextlib.contextmanager
 def workers(work: float = WORTH_THREADS) -> Iterator[Mapper]:
     """A Mapper for about ``work`` operations: threaded, unless it is small or already in one."""
-    if work < WORTH_THREADS or hasattr(_this_thread, "cancelled"):
+    if work < WORTH_THREADS or is_worker():
         yield serial_map
         return
     cancelled = threading.Event()
     with _blas.held() as count:
         pool = ThreadPoolExecutor(count, "rselect", setattr, (_this_thread, "cancelled", cancelled))
         try:
-            yield lambda function, items: list(pool.map(function, items))
+            yield lambda function, items: _results([pool.submit(function, item) for item in items])
         finally:
             cancelled.set()
             pool.shutdown(wait=False, cancel_futures=True)
@@ -105,7 +119,7 @@ def interruptible(function: Callable[[], R], work: float) -> R:
         return function()
     pool = ThreadPoolExecutor(1, "rselect")
     try:
-        return pool.submit(function).result()
+        return _results([pool.submit(function)])[0]
     finally:
         pool.shutdown(wait=False)
 

@@ -62,7 +62,7 @@ def every_model(full, keep=()):
             continue
         if any({name} not in inside for name in keep):
             continue
-        columns = design.schema.columns_of(np.flatnonzero(mask))
+        columns = np.flatnonzero(np.isin(design.schema.assign, np.flatnonzero(mask)))
         x = np.column_stack([np.ones((design.n, int(design.intercept))), design.x[:, columns]])
         slopes, _, rank, _ = np.linalg.lstsq(x * root[:, None], design.y * root, rcond=1e-10)
         if design.family.name == "gaussian":
