@@ -143,6 +143,28 @@ def run_python(code):
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
 
 
+@pytest.mark.resources
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+@pytest.mark.parametrize(
+    "wait", ["thread_map(time.sleep, [20], 1e12)", "interruptible(lambda: time.sleep(20), 1e12)"]
+)
+def test_a_real_signal_ends_the_wait_for_threads(wait):
+    code = f"""
+import os, signal, threading, time
+from rselect.parallel import interruptible, thread_map
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.siginterrupt(signal.SIGINT, False)  # as importing Polars does
+threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+began = time.monotonic()
+try:
+    {wait}
+except KeyboardInterrupt:
+    print(time.monotonic() - began, flush=True)
+    os._exit(0)
+"""
+    assert float(run_python(code).stdout) < 1.5
+
+
 def test_import_is_light():
     loaded = run_python("import rselect, sys; print(*sys.modules)").stdout.split()
     heavy = {"statsmodels", "matplotlib", "sklearn", "dask", "joblib", "tqdm", "scipy.stats"}
