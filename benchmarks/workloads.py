@@ -157,6 +157,16 @@ HEADLINE = [
 ]
 
 WIDER = [
+    Job(
+        "lasso, sparse, weak signal",
+        20_000,
+        50_000,
+        0.001,
+        "path",
+        ONE,
+        columns="sparse",
+        signal=0.2,
+    ),
     Job("lasso, tiny", 24, 9, 0.5, "path", ALL),
     Job("lasso, very tall", 1_000_000, 100, 0.5, "path", ("adelie", "enet_path"), order="C"),
     Job("lasso, very wide", 1000, 200_000, 0.2, "path", TWO),

@@ -6,7 +6,8 @@ outside in:
 
     path.pxi       for each lambda: predict, solve on a working set, screen the rest, repeat
     screen.pxi     which variables outside the working set could be non-zero
-    loss.pxi       the loss, and a quadratic model of it at the current point
+    proximal.pxi   solves on the working set, by a sequence of quadratic models
+    loss.pxi       the loss and its model, from moments; row_loss.pxi, from the rows
     descent.pxi    minimises the model plus the penalty: coordinate descent finds the support...
     newton.pxi     ...and a Newton step on that support finishes exactly,
     support.pxi    using a Cholesky factor that follows the support
@@ -41,4 +42,7 @@ include "penalized/newton.pxi"
 include "penalized/descent.pxi"
 include "penalized/screen.pxi"
 include "penalized/loss.pxi"
+include "penalized/row_loss.pxi"
+include "penalized/proximal.pxi"
+include "penalized/record.pxi"
 include "penalized/path.pxi"

@@ -45,5 +45,7 @@ def scan(const double[::1] values, double limit):
     memcpy(&limit_bits, &limit, sizeof(double))
     if values.shape[0]:
         with nogil:
-            scan_words(<const uint64_t*>&values[0], values.shape[0], limit_bits, &usable, &fingerprint)
+            scan_words(
+                <const uint64_t*>&values[0], values.shape[0], limit_bits, &usable, &fingerprint
+            )
     return usable, fingerprint

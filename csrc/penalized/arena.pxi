@@ -55,4 +55,4 @@ cdef class Variables(Arena):
 
 cdef inline double largest(const double* values, Py_ssize_t count) noexcept nogil:
     """The largest magnitude."""
-    return fabs(values[blas.iamax(count, values)]) if count else 0
+    return fabs(values[blas.iamax(count, values) if count > 1 else 0]) if count else 0

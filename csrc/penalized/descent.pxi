@@ -101,9 +101,14 @@ cdef class Descent(Arena):
 
     cdef void update(self, Py_ssize_t v, const Py_ssize_t* block) noexcept nogil:
         cdef Py_ssize_t k, width = self.penalty.stride(v)
-        cdef double old, curvature = JITTER * self.model.scale
+        cdef double old, curvature = 0
         for k in range(width):
             curvature += self.model.curvature(v + k)  # the trace bounds a group's curvature
+        if width > 1 and length(self.b + v, width) == 0:  # it will move along its slope
+            self.model.multiply(block, width, self.model.slope + v, self.best)
+            curvature = block_dot(self.model.slope + v, self.best, width)
+            curvature /= block_dot(self.model.slope + v, self.model.slope + v, width)
+        curvature += self.model.jitter
         self.penalty.minimise(v, self.b + v, self.model.slope + v, curvature, self.best)
         for k in range(width):
             old, self.b[v + k] = self.b[v + k], self.best[k]
@@ -116,5 +121,8 @@ cdef class Descent(Arena):
         for i in range(self.working.count if self.model.is_lazy else 0):
             v = self.stale[count] = self.working.items[i]
             first = self.penalty.first[v] if self.penalty.has_groups else v
-            count += self.penalty.is_free(first, self.b + first) if free else not self.newton.free.has[v]
+            if free:
+                count += self.penalty.is_free(first, self.b + first)
+            else:
+                count += not self.newton.free.has[v]
         self.model.refresh(self.stale, count)

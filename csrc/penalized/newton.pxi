@@ -27,18 +27,19 @@ cdef class Newton(Arena):
     cdef double* eased  # the residual, preconditioned
     cdef double* search
     cdef double* product
-    cdef double* diagonal
+    cdef double* ridge  # the penalty's part of the Hessian's diagonal
+    cdef double* ease  # one over the whole diagonal
     cdef double travelled  # the size of all moves so far, which bounds the model's rounding drift
 
     def __init__(self, Quadratic model, Penalty penalty):
         cdef Py_ssize_t size = penalty.size
         self.model, self.penalty, self.support = model, penalty, Support(model, penalty)
         self.free = self.support.free
-        self.start = <double*>self.allocate(8 * size * sizeof(double), False)
+        self.start = <double*>self.allocate(9 * size * sizeof(double), False)
         self.start_slope, self.direction = self.start + size, self.start + 2 * size
         self.residual, self.eased = self.start + 3 * size, self.start + 4 * size
         self.search, self.product = self.start + 5 * size, self.start + 6 * size
-        self.diagonal = self.start + 7 * size
+        self.ridge, self.ease = self.start + 7 * size, self.start + 8 * size
 
     cdef int step(
         self, Variables working, double* b, double tolerance, double reduction, Watch* watch
@@ -62,7 +63,9 @@ cdef class Newton(Arena):
             memcpy(self.direction, self.residual, count * sizeof(double))
             cholesky.solve(&self.support.factor, self.direction)
         else:
-            self.conjugate_gradients(max(tolerance, reduction * largest(self.residual, count)), watch)
+            self.conjugate_gradients(
+                max(tolerance, reduction * largest(self.residual, count)), watch
+            )
         tick(watch, self.support.product_cost)
         return self.line_search(b)
 
@@ -70,13 +73,11 @@ cdef class Newton(Arena):
         cdef Py_ssize_t i, v, iteration, count = self.free.count
         cdef double energy = 0, previous, bend, t, price = self.support.price()
         cdef double cost = self.support.product_cost + <double>self.support.factor.size**2
-        if not self.support.factored:
-            for i in range(count):
-                v = self.free.items[i]
-                self.diagonal[i] = (
-                    self.model.curvature(v) + self.penalty.lam * self.penalty.l2[v]
-                    + JITTER * self.model.scale
-                )
+        for i in range(count):
+            v = self.free.items[i]
+            self.ridge[i] = self.penalty.lam * self.penalty.l2[v] + self.model.jitter
+            if not self.support.factored:
+                self.ease[i] = 1 / (self.model.curvature(self.penalty.first[v]) + self.ridge[i])
         memset(self.direction, 0, count * sizeof(double))
         memset(self.search, 0, count * sizeof(double))
         for iteration in range(1000):
@@ -92,41 +93,53 @@ cdef class Newton(Arena):
             blas.axpy(count, energy / bend, self.search, self.direction)
             blas.axpy(count, -energy / bend, self.product, self.residual)
             self.support.rent += cost if iteration else 0
+            self.support.iterations += not self.support.factored
             tick(watch, cost)
-            if largest(self.residual, count) <= target or iteration * cost > price + 10 * cost:
+            if largest(self.residual, count) <= target or iteration > 10 + 3 * price / cost:
                 break
         return 0
 
     cdef void precondition(self) noexcept nogil:
-        cdef Py_ssize_t i
+        """Solve with the factor, or else with the Hessian's diagonal and the groups' own part."""
         if self.support.factored:
             memcpy(self.eased, self.residual, self.free.count * sizeof(double))
             cholesky.solve(&self.support.factor, self.eased)
-        else:
-            for i in range(self.free.count):
-                self.eased[i] = self.residual[i] / self.diagonal[i]
+            return
+        multiply_rows(self.residual, self.ease, self.free.count, self.eased)
+        if self.penalty.has_groups:
+            self.add_bends(self.eased, self.eased, True)
 
-    cdef void multiply(self) noexcept nogil:
-        """product = (the Hessian of model and penalty) search."""
+    cdef void add_bends(self, const double* d, double* out, bint inverse) noexcept nogil:
+        """Add to `out` each group's penalty Hessian times d; it acts only across the group.
+
+        With `inverse`, shrink that part of d instead, as the Hessian would add to the diagonal.
+        """
         cdef Py_ssize_t i, v, width, at = 0
-        cdef double size, bend, along, jitter = JITTER * self.model.scale
-        self.model.multiply(self.free.items, self.free.count, self.search, self.product)
-        for i in range(self.free.count):
-            bend = self.penalty.lam * self.penalty.l2[self.free.items[i]] + jitter
-            self.product[i] += bend * self.search[i]
-        while self.penalty.has_groups and at < self.free.count:
+        cdef double size, bend, along
+        while at < self.free.count:
             v = self.free.items[at]
             width = self.penalty.width[v]
             if width > 1 and self.penalty.has_kink(v):
                 size = length(self.start + at, width)
                 bend = self.penalty.lam * self.penalty.l1[v] / size
-                along = block_dot(self.start + at, self.search + at, width) / size**2
+                if inverse:
+                    bend = -bend / (bend + 1 / self.ease[at])
+                along = block_dot(self.start + at, d + at, width) / size**2
                 for i in range(at, at + width):
-                    self.product[i] += bend * (self.search[i] - along * self.start[i])
+                    out[i] += bend * (d[i] - along * self.start[i])
             at += width
 
+    cdef void multiply(self) noexcept nogil:
+        """product = (the Hessian of model and penalty) search."""
+        cdef Py_ssize_t i
+        self.model.multiply(self.free.items, self.free.count, self.search, self.product)
+        for i in range(self.free.count):
+            self.product[i] += self.ridge[i] * self.search[i]
+        if self.penalty.has_groups:
+            self.add_bends(self.search, self.product, False)
+
     cdef Step line_search(self, double* b) noexcept nogil:
-        """Try the whole step, then halves of it. Without groups, it is safe up to the first stop."""
+        """Try the whole step, then halves. Without groups, it is safe up to the first stop."""
         cdef Py_ssize_t v, attempt, at = 0
         cdef double t = 1, first_stop = INFINITY
         while at < self.free.count:
@@ -172,7 +185,7 @@ cdef class Newton(Arena):
         self.model.refresh(self.free.items, self.free.count)
 
     cdef double rise(self, const double* b) noexcept nogil:
-        """The change in the objective since `start`. For a quadratic, the trapezium rule is exact."""
+        """The objective's change since `start`. For a quadratic, the trapezium rule is exact."""
         cdef Py_ssize_t i, v
         cdef double total = 0
         for i in range(self.free.count):

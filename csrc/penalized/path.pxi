@@ -8,101 +8,21 @@
 # Source: Tibshirani and others (2012), Strong rules for discarding predictors in lasso-type
 # problems.
 
-cdef Py_ssize_t MOST_ITERATIONS = 500  # of proximal Newton, at one lambda
-
-
-cdef struct Ending:
-    # The path ends when the deviance explained has gained less than `gain` over `lag` steps.
-    Py_ssize_t lag
-    double gain
-    bint relative
-
-
-cdef bint has_ended(const double* explained, Py_ssize_t last, Ending rule) noexcept nogil:
-    if last < 4:
-        return False
-    cdef double gain = explained[last] - explained[last - rule.lag]
-    return explained[last] > 0.999 or gain < rule.gain * (explained[last] if rule.relative else 1)
-
-
-def path_length(const double[::1] explained, ending):
-    """How many lambdas a path keeps, given the deviance explained at all of them."""
-    cdef Py_ssize_t last
-    cdef Ending rule = Ending(ending[0], ending[1], ending[2])
-    for last in range(explained.shape[0]):
-        if has_ended(&explained[0], last, rule):
-            return last + 1
-    return explained.shape[0]
-
-
 @cython.final
-cdef class Record(Arena):
-    """Solutions, with a row only for each variable that has ever been non-zero."""
-
-    cdef Variables seen
-    cdef Py_ssize_t* row
-    cdef double[:, ::1] values
-
-    def __init__(self, Py_ssize_t size, Py_ssize_t solutions):
-        self.seen, self.row = Variables(size), self.indices(size)
-        self.values = np.zeros((min(size, 1024) + 1, solutions))
-
-    cdef int add(self, Py_ssize_t solution, const double* b, Variables working) except -1 nogil:
-        cdef Py_ssize_t i, v
-        for i in range(working.count):
-            v = working.items[i]
-            if b[v] == 0:
-                continue
-            if not self.seen.has[v]:
-                self.row[v] = self.seen.count
-                self.seen.add(v, 1)
-                if self.seen.count > self.values.shape[0]:
-                    with gil:
-                        self.values = np.concatenate([self.values, np.zeros_like(self.values)])
-            self.values[self.row[v], solution] = b[v]
-        return 0
-
-    cdef tuple result(self, Py_ssize_t size, Py_ssize_t solutions):
-        variables = np.empty(self.seen.count, dtype=np.intp)
-        values = np.empty((self.seen.count, solutions))
-        cdef Py_ssize_t[::1] variable_view = variables
-        cdef double[:, ::1] value_view = values
-        cdef Py_ssize_t v, i = 0
-        for v in range(size):
-            if self.seen.has[v]:
-                variable_view[i] = v
-                value_view[i, :] = self.values[self.row[v], :solutions]
-                i += 1
-        return variables, values.T
-
-
-@cython.final
-cdef class Solver(Arena):
-    cdef Loss loss
-    cdef Penalty penalty
-    cdef Descent descent
-    cdef Variables working
-    cdef double* b
+cdef class Solver(ProximalNewton):
     cdef double* entry  # a variable cannot enter with a slope under lambda times this
-    cdef double* anchor  # the point before an iteration
     cdef double* earlier  # the solution before the last, and its lambda
     cdef double earlier_lam
-    cdef double* change
-    cdef Watch watch
-    cdef object poll
+    cdef double* change  # work space for a new point
     cdef double floor  # the loss of a perfect fit
     cdef double null  # how far above that the first point is
-    cdef public double tolerance
 
     def __init__(self, Loss loss, Penalty penalty, const double[::1] start, double excess, poll):
         """Begin at `start`, where the loss is `excess` above that of a perfect fit."""
         cdef Py_ssize_t v, first, size = penalty.size
-        self.loss, self.penalty, self.poll, self.watch = loss, penalty, poll, start_watch(poll)
-        self.descent = Descent(loss.model, penalty)
-        self.working, self.b = self.descent.working, self.descent.b
-        self.entry = self.doubles(4 * size)
-        self.anchor, self.earlier = self.entry + size, self.entry + 2 * size
-        self.change = self.entry + 3 * size
+        ProximalNewton.__init__(self, loss, penalty, poll)
+        self.entry, self.earlier = self.doubles(size), self.doubles(size)
+        self.change = self.doubles(size)
         with nogil:
             for v in range(size):
                 first = penalty.first[v]
@@ -118,18 +38,6 @@ cdef class Solver(Arena):
 
     cdef inline bint is_unpenalized(self, Py_ssize_t v) noexcept nogil:
         return self.penalty.l1[v] == 0 and self.penalty.l2[v] == 0
-
-    cdef int admit(self, Py_ssize_t first) except -1 nogil:
-        cdef Py_ssize_t v
-        if not self.working.has[first]:
-            self.working.add(first, self.penalty.width[first])
-            for v in range(first, first + self.penalty.width[first]):
-                self.loss.admit(v)
-        return 0
-
-    cdef int evaluate(self) except -1 nogil:
-        self.loss.evaluate(self.b, self.working, &self.watch)
-        return self.loss.accept(self.b, self.working, False, &self.watch)
 
     def steepest(self, const double[::1] multiplier):
         """The largest length of a block's slope times its multiplier."""
@@ -190,9 +98,9 @@ cdef class Solver(Arena):
 
     def relax(self, const Py_ssize_t[::1] variables, const double[:, :] solutions):
         """Refit each solution's support without the penalty. Returns what `path` does."""
-        cdef Py_ssize_t i, v, done = 0, count = solutions.shape[0]
+        cdef Py_ssize_t i, v, first, done = 0, count = solutions.shape[0]
         cdef Record record = Record(self.penalty.size, count)
-        cdef bint converged = True
+        cdef bint nested, converged = True
         result = np.empty(count)
         cdef double[::1] losses = result
         self.penalty.lam = 0
@@ -201,13 +109,20 @@ cdef class Solver(Arena):
                 for i in range(variables.shape[0]):
                     if solutions[done, i] != 0:
                         self.admit(self.penalty.first[variables[i]])
+                # The last refit is the better start, unless it had columns that this one lacks.
                 memset(self.change, 0, self.penalty.size * sizeof(double))
+                nested = done > 0
                 for i in range(variables.shape[0]):
                     self.change[variables[i]] = solutions[done, i]
-                self.restart(self.change)
+                    nested &= solutions[done, i] != 0 or self.b[variables[i]] == 0
+                if not nested:
+                    self.restart(self.change)
                 for i in range(self.working.count):
                     v = self.working.items[i]
-                    self.working.has[v] = self.is_unpenalized(v) or self.is_nonzero(v)
+                    first = self.penalty.first[v]
+                    self.working.has[v] = self.is_unpenalized(v) or (
+                        length(self.change + first, self.penalty.width[first]) > 0
+                    )
                 self.working.close_gaps()
                 converged = self.solve_working_set()
                 if not converged:
@@ -221,22 +136,10 @@ cdef class Solver(Arena):
         cdef Py_ssize_t first = self.penalty.first[v]
         return length(self.b + first, self.penalty.width[first]) > 0
 
-    cdef int restart(self, const double* point) except -1 nogil:
-        """Move the working variables to a new point."""
-        cdef Py_ssize_t i, v
-        for i in range(self.working.count):
-            v = self.working.items[i]
-            self.anchor[i], self.b[v] = point[v] - self.b[v], point[v]
-        if not self.loss.is_quadratic:
-            return self.evaluate()
-        self.loss.model.move(self.working.items, self.working.count, self.anchor)
-        self.loss.model.refresh(self.working.items, self.working.count)
-        return 0
-
     cdef int approach(self, double lam) except -1 nogil:
         """Solve at lam. A long way down is taken in stages, so that working sets stay small."""
         cdef Py_ssize_t _
-        for _ in range(40):
+        for _ in range(40 if self.loss.is_quadratic else 12):
             if not lam < self.penalty.lam / 3 or self.loss.screen is None:
                 break
             if not self.solve(self.penalty.lam / 2):
@@ -280,47 +183,6 @@ cdef class Solver(Arena):
         self.earlier_lam = now
         return self.restart(self.change) if share > 0 else 0
 
-    cdef int solve_working_set(self) except -1 nogil:
-        """Proximal Newton: minimise the model, and rebuild it there. Returns whether it converged."""
-        if self.loss.is_quadratic:
-            if not self.descent.minimise(self.tolerance, &self.watch):
-                return False
-            if 1e-15 * self.descent.newton.travelled < self.tolerance + self.descent.noise:
-                return True
-            self.descent.newton.travelled = 0
-            self.evaluate()  # to be rid of the rounding errors of all those moves
-            return self.descent.minimise(self.tolerance, &self.watch)
-        cdef Py_ssize_t iteration, i, v
-        cdef double violation, target
-        for iteration in range(MOST_ITERATIONS):
-            violation = self.descent.violation()
-            if violation <= self.tolerance or violation == INFINITY:
-                return violation <= self.tolerance
-            for i in range(self.working.count):
-                v = self.working.items[i]
-                self.anchor[v] = self.b[v]
-            target = max(self.tolerance / 3, violation * (1e-3 if self.loss.learns else 1e-2))
-            self.descent.minimise(target, &self.watch)
-            self.loss.accept(self.b, self.working, self.backtrack() or iteration > 0, &self.watch)
-        return False
-
-    cdef int backtrack(self) except -1 nogil:
-        """Evaluate, halving the step from `anchor` until the objective falls. Counts the halvings."""
-        cdef Py_ssize_t halvings, i, v
-        cdef double before = self.loss.value(self.b), rise
-        for halvings in range(200):
-            rise = self.loss.evaluate(self.b, self.working, &self.watch) - before
-            for i in range(self.working.count):
-                v = self.working.items[i]
-                if self.penalty.first[v] == v:
-                    rise += self.penalty.rise(v, self.anchor + v, self.b + v)
-            if rise <= 1e-13 * (fabs(before) + self.loss.model.scale):
-                break
-            for i in range(self.working.count):
-                v = self.working.items[i]
-                self.b[v] = (self.b[v] + self.anchor[v]) / 2
-        return halvings
-
     cdef int screen(self, double near) except -1 nogil:
         """Admit the variables whose slopes are past `near`. Returns whether there were any."""
         cdef Py_ssize_t i, count
@@ -331,7 +193,7 @@ cdef class Solver(Arena):
             self.working.has, self.entry, self.penalty.lam, near, &self.watch
         )
         for i in range(count):
-            self.admit(self.penalty.first[self.loss.screen.found[i]])
+            self.admit(self.penalty.first[self.loss.screen.found[i]], True)
         return count > 0
 
     cdef int admit_all(self) except -1 nogil:
@@ -347,8 +209,8 @@ cdef class Solver(Arena):
         cdef double* slope = self.loss.model.slope
         while self.loss.screen is not None and i < self.working.count:
             v = self.working.items[i]
-            width = self.penalty.width[v]
-            if not self.is_nonzero(v) and largest(slope + v, width) < far * self.entry[v]:
+            width = self.penalty.stride(v)
+            if length(self.b + v, width) == 0 and largest(slope + v, width) < far * self.entry[v]:
                 for k in range(v, v + width):
                     self.working.has[k], self.earlier[k] = False, 0
                     self.loss.screen.bound[k] = fabs(slope[k])

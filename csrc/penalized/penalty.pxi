@@ -33,7 +33,7 @@ cdef class Penalty(Arena):
     cdef Py_ssize_t* width
 
     def __init__(self, const double[:, ::1] table, const Py_ssize_t[::1] block):
-        """`table` has the rows l1, l2, lower and upper. `block` labels the variables, or is None."""
+        """`table` has the rows l1, l2, lower and upper. `block` labels any groups."""
         cdef Py_ssize_t v, size = table.shape[1]
         self.size = size
         self.l1 = self.doubles(4 * size)
@@ -140,7 +140,9 @@ cdef class Penalty(Arena):
             moved[0] = self.upper[v] if d[0] > 0 else self.lower[v]
         return True
 
-    cdef inline double rise(self, Py_ssize_t v, const double* old, const double* new) noexcept nogil:
+    cdef inline double rise(
+        self, Py_ssize_t v, const double* old, const double* new
+    ) noexcept nogil:
         """The penalty at `new` less that at `old`, without cancellation when they are close."""
         cdef Py_ssize_t i, width = self.stride(v)
         cdef double squares = 0

@@ -6,9 +6,14 @@
 cdef class Quadratic(Arena):
     cdef double* slope
     cdef double scale  # the size of a typical diagonal entry
+    cdef double jitter  # added to the diagonal, so that dependent columns can be factored
     cdef Py_ssize_t version  # counts the changes to H
     cdef bint is_lazy  # whether a move leaves the slopes to be refreshed
     cdef bint remembers  # whether `entries` keeps to the H of the last `freeze`
+
+    cdef void set_scale(self, double scale, Py_ssize_t classes) noexcept nogil:
+        # With several classes H is singular, and a difference whose errors do not shrink with it.
+        self.scale, self.jitter = scale, 1e-13 * scale if classes == 1 else 1e-10 * scale + 1e-14
 
     cdef void refresh(self, const Py_ssize_t* variables, Py_ssize_t count) noexcept nogil:
         pass
@@ -26,6 +31,9 @@ cdef class Quadratic(Arena):
         self, const Py_ssize_t* variables, Py_ssize_t count, const double* d, double* product
     ) noexcept nogil:
         """H d, with H restricted to these variables."""
+
+    cdef void arrange(self, Py_ssize_t* variables, Py_ssize_t count) noexcept nogil:
+        """Reorder variables so that products over them are quicker."""
 
     cdef void freeze(self) noexcept nogil:
         pass
@@ -55,7 +63,8 @@ cdef class Gram(Quadratic):
     cdef double* image
 
     def __init__(self, Py_ssize_t size):
-        self.size, self.scale = size, 1
+        self.size = size
+        self.set_scale(1, 1)
         self.slope = self.doubles(3 * size)
         self.spread_out, self.image = self.slope + size, self.slope + 2 * size
 
@@ -102,13 +111,12 @@ cdef class Gram(Quadratic):
     cdef double product_cost(self, const Py_ssize_t* variables, Py_ssize_t count) noexcept nogil:
         return <double>self.size * min(count, self.size // 2 + 1)
 
-    cdef void rescale(self, double scale) noexcept nogil:
-        """Multiply H by the change in its scale."""
+    cdef void stretch(self, double by) noexcept nogil:
+        """Multiply H by a number."""
         cdef Py_ssize_t i
-        cdef double change = scale / self.scale
         for i in range(self.size * self.size):
-            self.matrix[i] *= change
-        self.scale, self.version = scale, self.version + 1
+            self.matrix[i] *= by
+        self.version += 1
 
     cdef void learn(self, Variables known, const double* step, const double* fall) noexcept nogil:
         """Correct H so that H step = fall, the fall in the known variables' slopes (BFGS)."""

@@ -91,7 +91,7 @@ cdef class Screen(Arena):
     ) except -1 nogil:
         """List in `found` the variables with slopes above `near` times their `entry`.
 
-        One proved to be under `limit` times it may be passed over. The slopes are left in the model.
+        One proved to be under `limit` times it may be passed over. Slopes are left in the model.
         """
         cdef Py_ssize_t i, j, k, v, count, total = 0
         cdef Py_ssize_t* suspects

@@ -8,7 +8,6 @@
 # buying (factoring). A support so large or sparse that the factor's upkeep costs more than
 # iterating goes without one.
 
-cdef double JITTER = 1e-13  # added to the diagonal, so that dependent columns can be factored
 cdef Py_ssize_t LARGEST_FACTOR = 10000
 
 
@@ -23,6 +22,7 @@ cdef class Support(Arena):
     cdef double lam
     cdef double product_cost
     cdef double rent  # work spent iterating since then
+    cdef double disorder, iterations  # changes and products since the variables were arranged
     cdef double bare_cost  # what a solve without a factor has been seen to cost
 
     def __init__(self, Quadratic model, Penalty penalty):
@@ -64,7 +64,11 @@ cdef class Support(Arena):
         self.product_cost = self.model.product_cost(self.free.items, self.free.count)
         self.rent_or_buy(leaving)
         if self.factored:
-            self.extend(b, watch)
+            return self.extend(b, watch)
+        self.disorder += self.free.count - old_count + 2 * leaving
+        if self.disorder * self.iterations > 2 * self.free.count:
+            self.model.arrange(self.free.items, self.free.count)
+            self.disorder = self.iterations = 0
         return 0
 
     cdef inline double cost_per_variable(self, Py_ssize_t count) noexcept nogil:
@@ -80,17 +84,17 @@ cdef class Support(Arena):
         cdef double count = self.free.count, entering = count - self.factor.size
         cdef double price = self.price(), upkeep
         if not self.factored:
-            if self.rent >= price:
-                self.factored, self.bare_cost = True, max(self.bare_cost, 2 * self.rent)
+            if self.rent >= 3 * price:
+                self.factored, self.bare_cost = True, max(self.bare_cost, 3 * self.rent)
             return
         upkeep = 2 * price * entering / max(count, 1.0) + (leaving + 1) * count * count / 2
+        if not self.is_exact():
+            if self.rent + 2 * (self.product_cost + count * count) >= price or (
+                entering and self.version != self.model.version and not self.model.remembers
+            ):
+                self.factor.size, upkeep = 0, 5 * price  # it will soon be stale again
         if price == INFINITY or upkeep > max(100 * self.product_cost, self.bare_cost):
             self.factored, self.factor.size, self.rent = False, 0, 0
-        elif not self.is_exact():
-            if self.rent + 2 * (self.product_cost + count * count) >= price:
-                self.factor.size = 0
-            elif entering and self.version != self.model.version and not self.model.remembers:
-                self.factor.size = 0
 
     cdef int extend(self, const double* b, Watch* watch) except -1 nogil:
         """Add the free variables that the factor lacks."""
@@ -106,12 +110,12 @@ cdef class Support(Arena):
         )
         self.add_penalty(b, start)
         while self.factor.size < count:
-            cholesky.absorb(&self.factor, count, JITTER * self.model.scale / 2)
+            cholesky.absorb(&self.factor, count, self.model.jitter / 2)
             tick(watch, 10.0 * count * count)
         return 0
 
     cdef void add_penalty(self, const double* b, Py_ssize_t at) noexcept nogil:
-        """Add the penalty's Hessian to the new rows. A group's is l1 (I - u u') / |b|, u = b / |b|."""
+        """Add the penalty's Hessian to the new rows. A group's is l1 (I - b b' / |b|^2) / |b|."""
         cdef Py_ssize_t i, j, v, width, stride = self.factor.capacity
         cdef double* corner
         cdef double bend, size
@@ -119,7 +123,7 @@ cdef class Support(Arena):
             v = self.free.items[at]
             width, corner = self.penalty.width[v], self.factor.lower + at + at * stride
             for i in range(width):
-                corner[i + i * stride] += self.lam * self.penalty.l2[v] + JITTER * self.model.scale
+                corner[i + i * stride] += self.lam * self.penalty.l2[v] + self.model.jitter
             if width > 1 and self.penalty.has_kink(v):
                 size = length(b + v, width)
                 bend = self.penalty.lam * self.penalty.l1[v] / size
@@ -132,7 +136,7 @@ cdef class Support(Arena):
         if count <= self.factor.capacity:
             return 0
         # An odd multiple of 8 keeps columns from competing for the same cache sets.
-        cdef Py_ssize_t j, capacity = min(max(count + count // 2, 64), self.penalty.size) // 16 * 16 + 24
+        cdef Py_ssize_t j, capacity = min(max(2 * count, 64), self.penalty.size) // 16 * 16 + 24
         cdef double* lower = <double*>malloc(capacity * capacity * sizeof(double))
         if lower == NULL:
             with gil:

@@ -121,12 +121,14 @@ cdef class Weighted(Quadratic):
     cdef void move(
         self, const Py_ssize_t* variables, Py_ssize_t count, const double* step
     ) noexcept nogil:
+        cdef Py_ssize_t k, at
         if count != 1:
             self.weighted_image(variables, count, step, self.now)
-            blas.axpy(self.n * self.classes, -1, self.image, self.residual)
+            for k in range(self.classes):
+                blas.axpy(self.n, -1, self.image + k * self.n, self.residual + k * self.n)
             return
         # One sparse column must not cost a pass over all rows.
-        cdef Py_ssize_t k, at = self.part(variables[0])
+        at = self.part(variables[0])
         cdef Column wx = weighted_by(self.column(variables[0]), self.now.weight + at, self.spare)
         add_multiple(wx, -step[0], self.residual + at)
         for k in range(self.classes if self.classes > 1 else 0):
@@ -142,6 +144,9 @@ cdef class Weighted(Quadratic):
         self.weighted_image(variables, count, d, self.now)
         memset(product, 0, count * sizeof(double))
         self.add_inner_products(variables, count, self.image, 0, self.n, product)
+
+    cdef void arrange(self, Py_ssize_t* variables, Py_ssize_t count) noexcept nogil:
+        self.columns.arrange(variables, count, <Py_ssize_t*>self.totals)
 
     cdef void freeze(self) noexcept nogil:
         memcpy(self.frozen.weight, self.now.weight, self.n * self.classes * sizeof(double))

@@ -29,7 +29,7 @@ def effective_df(
         return counts
     strength = penalty.strengths(design, design.null_deviance)[1] * design.total_weight
     ridge = strength * (1 - penalty.l1_ratio) * penalty.factor * scale**2
-    for row in np.flatnonzero(lambdas > 0):
+    for row in np.flatnonzero(lambdas > 0).tolist():
         poll()
         model = models.take([row])
         slopes = model.slopes[0].reshape(len(model.columns), classes)

@@ -12,6 +12,7 @@ from rselect.inference.least_squares import least_squares
 from rselect.methods.penalized.effective_df import effective_df
 from rselect.methods.penalized.penalty import Grid, Penalty
 from rselect.methods.penalized.problem import Problem, Solutions
+from rselect.methods.penalized.row_space import RowSpaceProblem, suits_row_space
 from rselect.methods.penalized.search import last_within
 from rselect.methods.penalized.spectral import RidgeProblem, has_closed_form
 from rselect.methods.penalized.storage import uses_moments
@@ -23,6 +24,8 @@ from rselect.results.coefficients import Coefficients
 from rselect.results.fit import Fit
 from rselect.results.shrunken import ShrunkenFit
 from rselect.types import Floats
+
+AnyProblem = Problem | RidgeProblem | RowSpaceProblem
 
 
 class PenalizedPath(Candidates):
@@ -45,10 +48,13 @@ class PenalizedPath(Candidates):
         #: Ridge's decomposition is kept. The kernel's problem holds copies of X, so it is not.
         self.closed_form = problem if isinstance(problem, RidgeProblem) else None
 
-    def new_problem(self, design: Design) -> Problem | RidgeProblem:
+    def new_problem(self, design: Design) -> AnyProblem:
         """What solves this penalty on a design."""
-        solver = RidgeProblem if has_closed_form(design, self.penalty) else Problem
-        return solver(design, self.penalty)
+        if has_closed_form(design, self.penalty):
+            return RidgeProblem(design, self.penalty)
+        if suits_row_space(design, self.penalty):
+            return RowSpaceProblem(design, self.penalty)
+        return Problem(design, self.penalty)
 
     @property
     def title(self) -> str:  # type: ignore[override]
@@ -163,10 +169,10 @@ class PenalizedPath(Candidates):
         elif name == "df":
             measure, value = self.df_of, number(name, value, low=0)
         else:
-            measure, value = lambda some: some.coefficients.sizes * 1.0, whole(name, value)
+            measure, value = lambda some: some.coefficients.sizes.astype(float), whole(name, value)
         return self.fit_of(last_within(name, value, measure, solve, self.solutions))
 
-    def solve(self, problem: Problem | RidgeProblem, lam: float) -> Solutions:
+    def solve(self, problem: AnyProblem, lam: float) -> Solutions:
         """The solution at one lambda. With no penalty left, it is as accurate as QR."""
         design, penalty = self.design, self.penalty
         on_grid = np.flatnonzero(self.solutions.lambdas == lam)
@@ -193,8 +199,8 @@ class PenalizedPath(Candidates):
         return self.new_problem(train).path(Grid(self.solutions.lambdas)).coefficients
 
     def branch(self, gamma: float | None, l1_ratio: float | None) -> Candidates:
-        """This path, if the ratio is its own."""
-        if l1_ratio not in (None, self.penalty.l1_ratio):
+        """The path itself, if the ratio is its own."""
+        if l1_ratio is not None and number("l1_ratio", l1_ratio) != self.penalty.l1_ratio:
             raise RselectError(
                 f"This path was fitted with l1_ratio={self.penalty.l1_ratio:g} alone."
             )
@@ -221,7 +227,7 @@ class PenalizedFit(ShrunkenFit):
         return self.penalty.l1_ratio
 
     @property
-    def leave_one_out(self) -> Callable[[], Floats] | None:  # type: ignore[override]
+    def leave_one_out(self) -> Callable[[], Floats] | None:
         """Known in closed form for ridge."""
         if self.gamma != 1 or not has_closed_form(self.design, self.penalty):
             return None

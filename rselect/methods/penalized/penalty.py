@@ -120,6 +120,8 @@ class Grid:
     given: Floats | None
     count: int = 0
     least_ratio: float = 0.0
+    #: Where to start, if not at the lambda at which the first column enters.
+    largest: float | None = None
 
     @classmethod
     def of(cls, design: Design, options: Mapping[str, Any]) -> "Grid":
@@ -144,6 +146,7 @@ class Grid:
         """The grid, given the lambda at which the first column enters."""
         if self.given is not None:
             return self.given
+        largest = largest if self.largest is None else self.largest
         if largest == 0:  # no column is correlated with the response, so every lambda is alike
             return np.zeros(1)
         return largest * self.least_ratio ** (np.arange(self.count) / max(self.count - 1, 1))

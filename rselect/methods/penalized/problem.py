@@ -1,6 +1,7 @@
 """A design and a penalty, translated for the kernel, and its solutions translated back."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -8,10 +9,11 @@ import numpy as np
 from rselect._kernels import penalized as kernel
 from rselect.design.design import Design
 from rselect.errors import RselectError
+from rselect.methods.penalized.lanes import FEWEST_LAMBDAS_FOR_LANES, Solved, merge_lanes
 from rselect.methods.penalized.penalty import Grid, Penalty
 from rselect.methods.penalized.storage import MomentStorage, RowStorage, Storage, uses_moments
 from rselect.methods.penalized.whitening import Whitening
-from rselect.parallel import Mapper, poll, workers
+from rselect.parallel import WORTH_THREADS, Mapper, is_worker, poll, serial_map, workers
 from rselect.results.coefficients import Coefficients
 from rselect.types import Floats, Ints
 
@@ -59,8 +61,9 @@ class Problem:
     on the coefficients times ``scale``, so each variable's share of it has a ``ratio`` of the two.
     """
 
-    def __init__(self, design: Design, penalty: Penalty) -> None:
-        self.design, self.penalty = design, penalty
+    def __init__(self, design: Design, penalty: Penalty, margin: float = 0.9) -> None:
+        """Solutions will be within ``margin`` times the promised accuracy."""
+        self.design, self.penalty, self.margin = design, penalty, margin
         moments = design.moments if uses_moments(design) else None
         self.whitening = white = None
         if penalty.groups is not None:
@@ -69,7 +72,9 @@ class Problem:
         if moments is not None:
             self.storage = MomentStorage(design, white.of_moments(moments) if white else moments)
         else:
-            self.storage = RowStorage(design, white.of_rows(design) if white else design.x)
+            iterative = bool(white) or penalty.l1_ratio < 1 or design.family.name != "gaussian"
+            x = white.of_rows(design) if white else design.x
+            self.storage = RowStorage(design, x, iterative)
         storage = self.storage
         self.classes = len(design.levels or ()) if design.family.name == "multinomial" else 1
         self.deviation = white.deviation if white else storage.deviation
@@ -87,12 +92,24 @@ class Problem:
 
     def path(self, grid: Grid) -> Solutions:
         """The solutions along a grid."""
-        with workers(self.storage.work) as run:
-            solver = self._solver(run, self.storage.null_point(), self.storage.null_deviance)
+        storage, ending = self.storage, grid.ending(self.design)
+        count = grid.count if grid.given is None else len(grid.given)
+        lanes = storage.lanes if count >= FEWEST_LAMBDAS_FOR_LANES and not is_worker() else 1
+
+        def solve(run: Mapper, lane: int = 0) -> tuple[Solved, Floats, float, float]:
+            solver = self._solver(run, storage.null_point(), storage.null_deviance)
             largest = self._start(solver)
             lambdas = grid.lambdas(largest)
-            solved = solver.path(lambdas, largest, grid.ending(self.design))
-        return self._solutions(lambdas, solved, largest, solver.tolerance)
+            solved = solver.path(lambdas[lane::lanes].copy(), largest, ending)
+            return solved, lambdas, largest, solver.tolerance
+
+        with workers(storage.work if lanes == 1 else WORTH_THREADS) as run:
+            if lanes == 1:
+                return self._solutions(*solve(run))
+            results = run(partial(solve, serial_map), range(lanes))
+        null_loss = storage.null_deviance / (2 * self.design.total_weight)
+        merged = merge_lanes([result[0] for result in results], null_loss, ending)
+        return self._solutions(merged, *results[0][1:])
 
     def at(self, lam: float, near: Solutions) -> Solutions:
         """The solution at one lambda, starting from the nearest of some others."""
@@ -104,7 +121,7 @@ class Problem:
             solver = self._solver(run, start, near.deviance[row])
             solver.tolerance = max(near.tolerance / 100, self._rounding())
             solved = solver.path(np.array([lam]), min(near.lambdas[row], near.largest), None)
-        return self._solutions(np.array([lam]), solved, near.largest, near.tolerance)
+        return self._solutions(solved, np.array([lam]), near.largest, near.tolerance)
 
     def relax(self, penalized: Solutions, count: int) -> Solutions:
         """The unpenalized fits on the supports of the first ``count`` solutions."""
@@ -113,7 +130,7 @@ class Problem:
             solver = self._solver(run, self.storage.null_point(), self.storage.null_deviance)
             solver.tolerance = max(penalized.tolerance / 10, self._rounding())
             solved = solver.relax(penalized.variables, penalized.values[:count])
-        return self._solutions(np.zeros(count), solved, 0.0, solver.tolerance)
+        return self._solutions(solved, np.zeros(count), 0.0, solver.tolerance)
 
     def _solver(self, run: Mapper, start: Floats, deviance: float) -> kernel.Solver:
         storage, penalty, p = self.storage, self.penalty, self.design.p
@@ -139,8 +156,9 @@ class Problem:
             if not solver.fit_unpenalized():
                 _not_converged("for the unpenalized columns alone")
             steepest = min(steepest, solver.steepest(per_ratio))
-        # A sparse column's violation includes some of the intercept's.
-        margin = 1e-3 if design.n * design.p <= SMALL else 0.45 if design.is_sparse else 0.9
+        margin = min(self.margin, 1e-3) if design.n * design.p <= SMALL else self.margin
+        if design.is_sparse:  # a column's violation then includes some of the intercept's
+            margin /= 2
         if self.whitening is not None:  # a group's slope is that much longer than a column's
             margin /= self.whitening.rank.max() ** 0.5 or 1.0
         tolerance = margin * ACCURACY[design.family.name] * steepest * self.ratio.min()
@@ -165,12 +183,17 @@ class Problem:
 
     def _solutions(
         self,
+        solved: Solved,
         lambdas: Floats,
-        solved: tuple[Ints, Floats, Floats, bool],
         largest: float,
         tolerance: float,
     ) -> Solutions:
         variables, values, losses, converged = solved
+        if not converged and lambdas[len(losses)] == 0 and self.design.family.name != "gaussian":
+            raise RselectError(
+                "The solver did not converge at lambda = 0. Without a penalty there is no finite "
+                "solution if the columns can fit the rows perfectly. Use a lambda above 0."
+            )
         if not converged:
             _not_converged(f"at lambda = {lambdas[len(losses)]:.6g}")
         coefficients = self._coefficients(variables, values)

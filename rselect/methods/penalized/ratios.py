@@ -9,6 +9,7 @@ import numpy as np
 from rselect.design.design import Design
 from rselect.errors import RselectError, listing
 from rselect.methods.penalized.path import PenalizedPath
+from rselect.options import number
 from rselect.results.candidates import Candidates
 from rselect.results.coefficients import Coefficients
 from rselect.results.fit import Fit
@@ -66,7 +67,7 @@ class RatioPaths(Candidates):
 
     def branch(self, gamma: float | None, l1_ratio: float | None) -> Candidates:
         """One ratio's path."""
-        if l1_ratio not in self.ratios:
+        if l1_ratio is None or number("l1_ratio", l1_ratio) not in self.ratios:
             raise RselectError(f"Say which l1_ratio= of this path: {listing(self.ratios, 20)}.")
         return self.paths[self.ratios.index(l1_ratio)].branch(gamma, None)
 

@@ -1,7 +1,7 @@
 """Gaussian ridge regression. One eigendecomposition gives every lambda, its df and its ``loo``.
 
 With Z the penalized columns (scaled, and with the unpenalized ones regressed out) and
-Z'Z = V D V', the coefficients are V (D + lambda)^-1 V'Z'y. For wide data, ZZ' is decomposed instead.
+Z'Z = V D V', the coefficients are V (D + lambda)^-1 V'Z'y. Wide data decomposes ZZ' instead.
 """
 
 from dataclasses import dataclass
@@ -95,7 +95,7 @@ class RidgeProblem:
     def _regress_on_kept(self, products: Floats, cross: Floats) -> None:
         self.kept_inverse, self.kept_rank = products, 0
         if len(products):
-            self.kept_inverse = np.linalg.pinv(products, rtol=COLLINEAR**2, hermitian=True)
+            self.kept_inverse = np.linalg.pinv(products, COLLINEAR**2, hermitian=True).astype(float)
             self.kept_rank = round(np.trace(self.kept_inverse @ products))
         self.on_kept = self.kept_inverse @ cross
 

@@ -1,6 +1,9 @@
 """The form in which the kernel sees a design: cross-products, dense columns or sparse ones."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +22,9 @@ MOST_SPARSE_PRODUCTS = 2000
 #: With fewer cells than this, X stays in the cache and a sketch of it saves nothing.
 FEWEST_FOR_SKETCH = 100_000
 
+#: From this many cells, a path that is solved by iteration is worth sharing between two threads.
+FEWEST_FOR_LANES = 200_000
+
 
 def uses_moments(design: Design) -> bool:
     """Whether the cross-products stand in for the rows."""
@@ -36,6 +42,8 @@ class Storage(ABC):
     null_deviance: float
     #: About how many operations one pass over the rows takes.
     work: float = 0.0
+    #: How many solvers should take turns through the lambdas, side by side.
+    lanes = 1
 
     def measure(self, mean: Floats, deviation: Floats, centre: Floats) -> None:
         """Set the scales. As in glmnet, a constant column is left out even with no intercept."""
@@ -71,7 +79,8 @@ class MomentStorage(Storage):
 class RowStorage(Storage):
     """Any family, from the rows."""
 
-    def __init__(self, design: Design, x: Matrix) -> None:
+    def __init__(self, design: Design, x: Matrix, iterative: bool) -> None:
+        """``iterative`` says that one Cholesky factor will not serve the whole path."""
         self.design, self.width, self.null_deviance = design, design.p + 1, design.null_deviance
         self.y, self.offset = design.y, design.offset
         self.classes = 1 if design.y.ndim == 1 else design.y.shape[1]
@@ -83,11 +92,13 @@ class RowStorage(Storage):
         if design.family.name == "gaussian":  # a large mean must not cost the residuals digits
             self.base = float(self.intercept[0])
             self.y, self.offset, self.intercept = design.target - self.base, None, np.zeros(1)
-        self.sketch = None
+        self.sketch: tuple[Any, Floats, Floats] | None = None
         self.explicit, self.pieces = False, 1
-        self.columns = self._dense(x) if isinstance(x, np.ndarray) else self._sparse(x)
+        self.new_columns = (
+            self._dense(x, iterative) if isinstance(x, np.ndarray) else self._sparse(x)
+        )
 
-    def _dense(self, x: Floats) -> kernel.Columns:
+    def _dense(self, x: Floats, iterative: bool) -> Callable[[], kernel.Columns]:
         design, (n, p) = self.design, x.shape
         # Most columns of a tall matrix end up in the model, so all are copied at once. A wide
         # one is sketched for screening, and only the columns that pass are copied.
@@ -105,28 +116,32 @@ class RowStorage(Storage):
         if self.explicit:
             self.pieces = len(slices(n, min(n * (p + 30) / 1e6, n / (10 * variables), 8)))
             self.work = x.size * (self.pieces > 1)
+        elif iterative and x.size >= FEWEST_FOR_LANES:
+            self.lanes = 2
         if copy is not None and copy.dtype != np.int8:
-            return kernel.DenseColumns(copy)
+            return partial(kernel.DenseColumns, copy)
         if copy is not None:
             self.sketch = (copy, (mean - self.centre) / self.scale, unit / self.scale)
-        return kernel.DenseColumns(x, self.centre, self.scale)
+        return partial(kernel.DenseColumns, x, self.centre, self.scale)
 
-    def _sparse(self, x: Matrix) -> kernel.Columns:
+    def _sparse(self, x: Matrix) -> Callable[[], kernel.Columns]:
         design = self.design
         mean, deviation, _ = column_spread(x, design.weights)
         centre = np.zeros(design.p)
         if design.intercept:
             x, centre = centre_full_columns(x, design.row_weights)
         self.measure(mean, deviation, centre)
-        values = x.data / np.repeat(self.scale, np.diff(x.indptr))
-        rows, starts = x.indices.astype(np.int32, copy=False), x.indptr.astype(np.intp)
-        return kernel.SparseColumns(values, rows, starts, x.shape[0])
+        self.lanes = 2 if x.nnz >= FEWEST_FOR_LANES else 1
+        values, rows = np.zeros(x.nnz + 1), np.zeros(x.nnz + 1, np.int32)
+        np.divide(x.data, np.repeat(self.scale, np.diff(x.indptr)), out=values[:-1])
+        rows[:-1] = x.indices
+        return partial(kernel.SparseColumns, values, rows, x.indptr.astype(np.intp), x.shape[0])
 
     def loss(self, run: Mapper) -> kernel.Loss:
         """The family's loss on these columns."""
         design = self.design
         return kernel.RowLoss(
-            self.columns,
+            self.new_columns(),
             design.family.name,
             self.y.T.ravel(),
             design.row_weights / design.total_weight,
