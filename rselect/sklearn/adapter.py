@@ -1,0 +1,131 @@
+"""What every estimator shares: reading scikit-learn's (X, y), and answering from a Fit."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, check_array, check_consistent_length, check_X_y, column_or_1d
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from rselect.design.arrays import per_row
+from rselect.errors import RselectError
+from rselect.formula import FormulaSchema
+from rselect.formula.parser import parse_formula
+from rselect.formula.syntax import quote_name
+from rselect.results.fit import Fit
+from rselect.types import Bools, Floats
+
+
+def _holds_plain_numbers(x: Any) -> bool:
+    """Whether a frame can be checked as one array, sparing scikit-learn a loop over columns."""
+    return isinstance(x, pd.DataFrame) and all(isinstance(t, np.dtype) for t in set(x.dtypes))
+
+
+class Adapter(SelectorMixin, BaseEstimator, ABC):
+    """Turns scikit-learn's (X, y) into a function's first two arguments, and keeps the Fit."""
+
+    formula: str | None
+
+    @abstractmethod
+    def _fit(self, source: Any, data: Any, **shared: Any) -> Fit: ...
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Choose and fit a model."""
+        return self._learn(X, y)
+
+    def _learn(self, x: Any, y: Any, weights: Any = None) -> Self:
+        if self._takes_as_is(x):
+            validate_data(self, x, y, skip_check_array=True)
+            check_consistent_length(x, y)
+            y = column_or_1d(y, warn=True)
+        elif _holds_plain_numbers(x):
+            validate_data(self, x, y, skip_check_array=True)
+            x, y = check_X_y(x.to_numpy(float), y, ensure_min_samples=2, estimator=self)
+        else:
+            checks = self._array_checks()
+            if self.formula is None and isinstance(x, np.ndarray):
+                checks["ensure_all_finite"] = False  # fitting checks an array's values itself
+            x, y = validate_data(self, x, y, ensure_min_samples=2, **checks)
+        weights = per_row(weights, "sample_weight", len(y))
+        x, y = self._named(x), self._response(y, weights)
+        self.fit_ = self._fit(*self._arguments(x, y), weights=weights)
+        coefficients = self.fit_.coefficients
+        self.coef_ = coefficients.over(np.arange(self.fit_.design.p))[0].T
+        self.intercept_ = coefficients.intercepts[0]
+        return self
+
+    def _response(self, y: Any, weights: Floats | None) -> Any:
+        return y.astype(float) if y.dtype.kind in "bO" else y
+
+    def _takes_as_is(self, x: Any) -> bool:
+        """Whether the formula machinery, which reads text and factors, should check X."""
+        if not isinstance(x, pd.DataFrame):
+            return False
+        return self.formula is not None or any(dtype.kind not in "fiub" for dtype in set(x.dtypes))
+
+    def _array_checks(self) -> dict[str, Any]:
+        finite = True if self.formula is None else "allow-nan"
+        sparse = "csc" if self.formula is None else False
+        return {"accept_sparse": sparse, "dtype": np.float64, "ensure_all_finite": finite}
+
+    @property
+    def _names(self) -> list[str]:
+        default = (f"V{j + 1}" for j in range(self.n_features_in_))
+        return list(getattr(self, "feature_names_in_", default))
+
+    def _named(self, x: Any) -> Any:
+        """X with its columns' names, where the summary or the formula needs them."""
+        if isinstance(x, pd.DataFrame):
+            return x.set_axis(self._names, axis=1)
+        wanted = self.formula is not None or hasattr(self, "feature_names_in_")
+        if wanted and isinstance(x, np.ndarray):
+            return pd.DataFrame(x, columns=pd.Index(self._names), copy=False)
+        return x
+
+    def _arguments(self, x: Any, y: Any) -> tuple[Any, Any]:
+        if self.formula is None:
+            return x, y
+        left = parse_formula(self.formula).left
+        if left is not None and left.kind != "name":
+            raise RselectError(
+                f"The formula's left side, {left.text}, must be a name for y or be left out. To "
+                "fit on another scale, use scikit-learn's TransformedTargetRegressor."
+            )
+        if left is not None:
+            return self.formula, x.assign(**{left.value: y})
+        name = "y"
+        while name in x.columns:
+            name += "_"
+        return f"{quote_name(name)} {self.formula}", x.assign(**{name: y})
+
+    def _predict(self, x: Any, kind: str) -> Floats:
+        check_is_fitted(self)
+        if self._takes_as_is(x):
+            validate_data(self, x, reset=False, skip_check_array=True)
+        elif _holds_plain_numbers(x):
+            validate_data(self, x, reset=False, skip_check_array=True)
+            x = check_array(x.to_numpy(float), input_name="X", estimator=self)
+        else:
+            x = validate_data(self, x, reset=False, **self._array_checks())
+        return self.fit_.predict(self._named(x), kind).to_numpy(copy=True)
+
+    def _get_support_mask(self) -> Bools:
+        """The input columns that any term of the chosen model uses."""
+        check_is_fitted(self)
+        schema = self.fit_.design.schema
+        terms = schema.terms_of(self.fit_.columns).tolist()
+        if not isinstance(schema, FormulaSchema):
+            return np.isin(np.arange(self.n_features_in_), terms)
+        expanded = schema.expanded
+        nodes = [expanded.node(v) for term in terms for v in expanded.variables_of(term)]
+        used = {name for node in [*nodes, *expanded.offsets] for name in node.names()}
+        return np.array([name in used for name in self._names])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self.formula is None
+        tags.input_tags.allow_nan = self.formula is not None
+        return tags
