@@ -2,7 +2,6 @@
 # The job has `setup`, code that is run once, and `calls`; a line of seconds is printed for each.
 suppressMessages({library(glmnet); library(lars); library(leaps); library(pls)})
 job <- jsonlite::fromJSON(commandArgs(TRUE)[1])
-pdf(NULL)
 invisible(eval(parse(text = job$setup)))
 
 clock <- function(call, batch) {

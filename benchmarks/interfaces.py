@@ -285,6 +285,7 @@ def main():
     names = ", ".join(table.__name__ for table in TABLES)
     parser.add_argument("--only", default="", help=f"a regular expression for tables: {names}")
     only = parser.parse_args().only
+    os.environ["TQDM_DISABLE"] = "1"  # no progress bars among the tables
     warnings.simplefilter("ignore", rs.RselectWarning)
     for table in TABLES:
         if re.search(only, table.__name__):

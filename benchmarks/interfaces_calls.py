@@ -58,7 +58,7 @@ FUNCTIONS = [
 
 
 def drawn(result):
-    """Plot a result to a PDF file in memory. R's side draws to a PDF device with no file."""
+    """Plot a result, as far as the bytes of a PDF file."""
     figure = Figure()
     result.plot(ax=figure.subplots())
     figure.savefig(io.BytesIO(), format="pdf")
@@ -82,9 +82,9 @@ def members(source, classes, test, test_classes):
             lambda: logistic.evaluate(*test_classes),
             "assess.glmnet(logistic, x, e)",
         ),
-        "path.plot": (partial(drawn, path), "plot(path)"),
+        "path.plot": (partial(drawn, path), "pdf('plot.pdf'); plot(path); invisible(dev.off())"),
         "cv.summary": (lambda: str(cv.summary()), "capture.output(print(cv))"),
-        "cv.plot": (partial(drawn, cv), "plot(cv)"),
+        "cv.plot": (partial(drawn, cv), "pdf('plot.pdf'); plot(cv); invisible(dev.off())"),
         "fit.coef": (lambda: fit.coef, "coef(path, s)"),
         "fit.predict": (lambda: fit.predict(new), "predict(path, x, s)"),
         "fit.evaluate": (lambda: fit.evaluate(*test), "assess.glmnet(path, x, y, s = s)"),

@@ -72,7 +72,8 @@ cdef class Gram(Quadratic):
         return self.matrix[v + v * self.size]
 
     cdef void add_product(
-        self, const Py_ssize_t* variables, Py_ssize_t count, const double* d, double sign, double* to
+        self, const Py_ssize_t* variables, Py_ssize_t count, const double* d, double sign,
+        double* to,
     ) noexcept nogil:
         cdef Py_ssize_t i, size = self.size
         if 2 * count < size or size < 64:

@@ -166,7 +166,11 @@ class Design:
     def training(self, rows: Bools, fold_of: tuple["FoldMoments", int] | None = None) -> "Design":
         """The design on some of its rows."""
         weights = rows.astype(float) if self.weights is None else self.weights * rows
-        return replace(self, matrix=self.x, weights=weights, fold_of=fold_of, borrowed=None)
+        train = replace(self, matrix=self.x, weights=weights, fold_of=fold_of, borrowed=None)
+        if self.weights is None:  # counting a mask is far quicker than counting weights
+            train.n = int(np.count_nonzero(rows))
+            train.total_weight = float(train.n)
+        return train
 
     def without_matrix(self) -> "Design":
         """What a pickled Fit keeps."""

@@ -66,7 +66,9 @@ def test_a_path_is_followed_at_the_same_positions_in_every_training_set(method, 
 
 
 def test_processes_change_nothing_and_results_pickle():
-    one, two = (rs.bias_variance(FULL, simulate, truth, repeats=6, n_jobs=n) for n in (1, 2))
+    # Lambdas, since workers cannot import this module.
+    world = (lambda rng: X.assign(y=X.a + rng.normal(size=N)), lambda d: d.a)
+    one, two = (rs.bias_variance(FULL, *world, repeats=6, n_jobs=n) for n in (1, 2))
     pd.testing.assert_frame_equal(one.table, pickle.loads(pickle.dumps(two)).table)
     assert "Squared bias" in str(two.summary())
 

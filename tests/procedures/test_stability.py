@@ -33,9 +33,12 @@ def test_frequencies_are_those_of_the_most_correlated_column(method, size):
 
 
 def test_processes_change_nothing_and_quick_runs_are_silent(capsys):
-    one = rs.stability(closest, CARS, resamples=10)
+    def forward(d):  # local, since workers cannot import this module
+        return rs.stepwise("mpg ~ .", d, direction="forward", max_steps=2)
+
+    one = rs.stability(forward, CARS, resamples=10)
     assert capsys.readouterr().err == ""
-    two = rs.stability(closest, CARS, resamples=10, n_jobs=2)
+    two = rs.stability(forward, CARS, resamples=10, n_jobs=2)
     assert one.choices == pickle.loads(pickle.dumps(two)).choices
 
 

@@ -68,6 +68,7 @@ class RidgeProblem:
             self._from_rows()
         self.l1_strength, l2_strength = penalty.strengths(design, self.null_deviance)
         self.per_lambda = l2_strength * design.total_weight
+        self._quick = self._decompose()
 
     def _from_products(self) -> None:
         order = np.concatenate([self.kept, self.columns, [self.design.p]])
@@ -109,8 +110,7 @@ class RidgeProblem:
     def _most_directions(self) -> int:
         return max(self.design.n - self.design.intercept - self.kept_rank, 0)
 
-    @cached_property
-    def _quick(self) -> Spectrum:
+    def _decompose(self) -> Spectrum:
         """From the cross-products of Z's shorter side."""
         from scipy.linalg import eigh
 
