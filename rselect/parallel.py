@@ -70,6 +70,14 @@ class _BlasThreads:
 _blas = _BlasThreads()
 
 
+def quiet_blas(work: float) -> contextlib.AbstractContextManager[Any]:
+    """Hold BLAS to one thread for about ``work`` operations, in calls too short to share.
+
+    A BLAS thread that has been woken spins for a tenth of a second, and takes a core from ours.
+    """
+    return contextlib.nullcontext() if work < WORTH_THREADS else _blas.held()
+
+
 def is_worker() -> bool:
     """Whether this is one of our own threads, whose work is not divided further."""
     return hasattr(_this_thread, "cancelled")

@@ -10,7 +10,7 @@ from scipy import sparse
 from rselect._kernels.moments import accumulate
 from rselect.design.spread import centre_full_columns
 from rselect.memory import require_memory
-from rselect.parallel import poll, slices, thread_map
+from rselect.parallel import poll, slices, workers
 from rselect.types import Floats, Ints, Matrix
 
 #: More parts than this are pooled in two stages when each in turn is left out.
@@ -114,9 +114,10 @@ def group_moments(
     if len(pieces) == 1:
         add(0)  # BLAS shares the one wide product between the cores
         return Parts(total[0], mean[0], scatter[0])
-    thread_map(add, range(len(pieces)), n * width**2)
-    groups = (Parts(total[:, g], mean[:, g], scatter[:, g]) for g in range(n_groups))
-    return Parts.of([part.pooled() for part in groups])
+    with workers(n * width**2) as run:
+        run(add, range(len(pieces)))
+        groups = (Parts(total[:, g], mean[:, g], scatter[:, g]) for g in range(n_groups))
+        return Parts.of([part.pooled() for part in groups])
 
 
 def _sparse_moments(x: Matrix, y: Floats, weights: Floats) -> Moments:

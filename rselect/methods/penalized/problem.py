@@ -13,7 +13,7 @@ from rselect.methods.penalized.lanes import FEWEST_LAMBDAS_FOR_LANES, Solved, me
 from rselect.methods.penalized.penalty import Grid, Penalty
 from rselect.methods.penalized.storage import MomentStorage, RowStorage, Storage, uses_moments
 from rselect.methods.penalized.whitening import Whitening
-from rselect.parallel import WORTH_THREADS, Mapper, is_worker, poll, serial_map, workers
+from rselect.parallel import Mapper, is_worker, poll, quiet_blas, serial_map, workers
 from rselect.results.coefficients import Coefficients
 from rselect.types import Floats, Ints
 
@@ -73,8 +73,9 @@ class Problem:
             self.storage = MomentStorage(design, white.of_moments(moments) if white else moments)
         else:
             iterative = bool(white) or penalty.l1_ratio < 1 or design.family.name != "gaussian"
-            x = white.of_rows(design) if white else design.x
-            self.storage = RowStorage(design, x, iterative)
+            with quiet_blas(100 * design.n):
+                x = white.of_rows(design) if white else design.x
+                self.storage = RowStorage(design, x, iterative)
         storage = self.storage
         self.classes = len(design.levels or ()) if design.family.name == "multinomial" else 1
         self.deviation = white.deviation if white else storage.deviation
@@ -103,13 +104,13 @@ class Problem:
             solved = solver.path(lambdas[lane::lanes].copy(), largest, ending)
             return solved, lambdas, largest, solver.tolerance
 
-        with workers(storage.work if lanes == 1 else WORTH_THREADS) as run:
+        with workers(storage.work) as run:
             if lanes == 1:
                 return self._solutions(*solve(run))
             results = run(partial(solve, serial_map), range(lanes))
-        null_loss = storage.null_deviance / (2 * self.design.total_weight)
-        merged = merge_lanes([result[0] for result in results], null_loss, ending)
-        return self._solutions(merged, *results[0][1:])
+            null_loss = storage.null_deviance / (2 * self.design.total_weight)
+            merged = merge_lanes([result[0] for result in results], null_loss, ending)
+            return self._solutions(merged, *results[0][1:])
 
     def at(self, lam: float, near: Solutions) -> Solutions:
         """The solution at one lambda, starting from the nearest of some others."""

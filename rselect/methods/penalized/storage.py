@@ -40,8 +40,8 @@ class Storage(ABC):
     #: The part of the intercept that the kernel does not fit.
     base: float = 0.0
     null_deviance: float
-    #: About how many operations one pass over the rows takes.
-    work: float = 0.0
+    #: About how many operations a solve takes.
+    work: float
     #: How many solvers should take turns through the lambdas, side by side.
     lanes = 1
 
@@ -69,7 +69,7 @@ class MomentStorage(Storage):
         deviation = np.sqrt(np.abs(moments.scatter.diagonal()[:-1]) / moments.total)
         self.measure(mean, deviation, mean * design.intercept)
         self.width, self.null_deviance = design.p, float(self.products[-1, -1])
-        self.base = float(moments.mean[-1]) * design.intercept
+        self.base, self.work = float(moments.mean[-1]) * design.intercept, 30.0 * design.p**2
 
     def loss(self, run: Mapper) -> kernel.Loss:
         """Least squares from the cross-products."""
@@ -93,7 +93,7 @@ class RowStorage(Storage):
             self.base = float(self.intercept[0])
             self.y, self.offset, self.intercept = design.target - self.base, None, np.zeros(1)
         self.sketch: tuple[Any, Floats, Floats] | None = None
-        self.explicit, self.pieces = False, 1
+        self.explicit, self.pieces, self.work = False, 1, 30.0 * x.size
         self.new_columns = (
             self._dense(x, iterative) if isinstance(x, np.ndarray) else self._sparse(x)
         )
@@ -115,7 +115,6 @@ class RowStorage(Storage):
         self.explicit = design.family.name != "gaussian" and design.n >= 16 * variables
         if self.explicit:
             self.pieces = len(slices(n, min(n * (p + 30) / 1e6, n / (10 * variables), 8)))
-            self.work = x.size * (self.pieces > 1)
         elif iterative and x.size >= FEWEST_FOR_LANES:
             self.lanes = 2
         if copy is not None and copy.dtype != np.int8:
