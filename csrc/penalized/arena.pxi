@@ -52,6 +52,14 @@ cdef class Variables(Arena):
             kept += self.has[self.items[i]]
         self.count = kept
 
+    cdef void sort(self, Py_ssize_t capacity) noexcept nogil:
+        """List the variables that are flagged, in ascending order."""
+        cdef Py_ssize_t v
+        self.count = 0
+        for v in range(capacity):
+            self.items[self.count] = v
+            self.count += self.has[v]
+
 
 cdef inline double largest(const double* values, Py_ssize_t count) noexcept nogil:
     """The largest magnitude."""

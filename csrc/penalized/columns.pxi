@@ -35,18 +35,13 @@ cdef inline void add_multiple(Column x, double a, double* v) noexcept nogil:
             v[x.rows[i]] += a * x.values[i]
 
 
-cdef vectorized add_four(
-    const double** x, const double* a, Py_ssize_t count, double* v
-) noexcept nogil:
+cdef vectorized add_four(const Column* x, const double* a, double* v) noexcept nogil:
     """v += the sum of a[k] x[k]. Reading four dense columns at once keeps the memory busy."""
     cdef Py_ssize_t i
-    cdef const double* x0 = x[0]
-    cdef const double* x1 = x[1]
-    cdef const double* x2 = x[2]
-    cdef const double* x3 = x[3]
+    cdef Column x0 = x[0], x1 = x[1], x2 = x[2], x3 = x[3]
     cdef double a0 = a[0], a1 = a[1], a2 = a[2], a3 = a[3]
-    for i in range(count):
-        v[i] += (a0 * x0[i] + a1 * x1[i]) + (a2 * x2[i] + a3 * x3[i])
+    for i in range(x0.size):
+        v[i] += (a0 * x0.values[i] + a1 * x1.values[i]) + (a2 * x2.values[i] + a3 * x3.values[i])
 
 
 cdef vectorized multiply_rows(

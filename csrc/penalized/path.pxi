@@ -216,3 +216,5 @@ cdef class Solver(ProximalNewton):
                     self.loss.screen.bound[k] = fabs(slope[k])
             i += width
         self.working.close_gaps()
+        if 20 * self.working.count > self.penalty.size:  # so that its arrays are read in order
+            self.working.sort(self.penalty.size)

@@ -6,6 +6,7 @@
 
 cdef enum:
     PANEL = 256  # rows copied at a time for a matrix product
+    BATCH = 256  # columns looked up at a time
 
 
 cdef struct Curvature:
@@ -46,40 +47,50 @@ cdef class Weighted(Quadratic):
         """Where the variable's class starts in a vector over rows."""
         return 0 if self.classes == 1 else v // (self.columns.p + 1) * self.n
 
+    cdef inline void look_up(
+        self, const Py_ssize_t* variables, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
+        Column* found,
+    ) noexcept nogil:
+        """Find a batch of columns before using any, so that the waits for memory overlap."""
+        cdef Py_ssize_t i
+        for i in range(count):
+            found[i] = some_rows(self.column(variables[i]), start, stop)
+
     cdef void add_columns(
         self, const Py_ssize_t* variables, Py_ssize_t count, const double* d,
         Py_ssize_t start, Py_ssize_t stop, double* out,
     ) noexcept nogil:
         """out += X d, on a range of rows."""
-        cdef Py_ssize_t i, held = 0
-        cdef const double* four[4]
-        cdef double[4] multiples
-        cdef Column x
-        for i in range(count - 1, -1, -1):  # backwards, to end where the next pass starts
-            if d[i] == 0:
-                continue
-            x = some_rows(self.column(variables[i]), start, stop)
-            if not self.by_fours:
-                add_multiple(x, d[i], out + start + self.part(variables[i]))
-                continue
-            four[held], multiples[held] = x.values, d[i]
-            held = (held + 1) % 4
-            if held == 0:
-                add_four(four, multiples, stop - start, out + start)
-        for i in range(held):
-            blas.axpy(stop - start, multiples[i], four[i], out + start)
+        cdef Py_ssize_t i, size, done, at = count
+        cdef Py_ssize_t[BATCH] moving
+        cdef double[BATCH] multiples
+        cdef Column[BATCH] x
+        while at > 0:  # backwards, to end where the next pass starts
+            size = 0
+            while at > 0 and size < BATCH:
+                at -= 1
+                moving[size], multiples[size] = variables[at], d[at]
+                size += d[at] != 0
+            self.look_up(moving, size, start, stop, x)
+            done = size // 4 * 4 if self.by_fours else 0
+            for i in range(0, done, 4):
+                add_four(x + i, multiples + i, out + start)
+            for i in range(done, size):
+                add_multiple(x[i], multiples[i], out + start + self.part(moving[i]))
 
     cdef void add_inner_products(
         self, const Py_ssize_t* variables, Py_ssize_t count, const double* vector,
         Py_ssize_t start, Py_ssize_t stop, double* out,
     ) noexcept nogil:
         """out += X'vector, on a range of rows."""
-        cdef Py_ssize_t i
-        for i in range(count):
-            out[i] += inner(
-                some_rows(self.column(variables[i]), start, stop),
-                vector + start + self.part(variables[i]),
-            )
+        cdef Py_ssize_t i, size, at = 0
+        cdef Column[BATCH] x
+        while at < count:
+            size = min(count - at, <Py_ssize_t>BATCH)
+            self.look_up(variables + at, size, start, stop, x)
+            for i in range(size):
+                out[at + i] += inner(x[i], vector + start + self.part(variables[at + i]))
+            at += size
 
     cdef void refresh(self, const Py_ssize_t* variables, Py_ssize_t count) noexcept nogil:
         cdef Py_ssize_t i
