@@ -6,6 +6,7 @@ term objects over coded variables, under aliases of ours, and never any text to 
 
 import functools
 import itertools
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -17,6 +18,8 @@ from formulaic.materializers import PandasMaterializer
 from formulaic.parser.types import Factor, Term
 from formulaic.transforms.contrasts import HelmertContrasts, PolyContrasts, SumContrasts
 
+from rselect.design.fingerprint import LARGEST
+from rselect.errors import RselectError
 from rselect.formula.coding import INDICATORS, Part, width_of
 from rselect.formula.vectors import Vector, numbers_in
 from rselect.types import Floats, Ints
@@ -46,6 +49,7 @@ def dense_batches(
     terms: Sequence[tuple[Part, ...]], values: Mapping[int, Vector], n_rows: int
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """The terms' columns side by side, as ``rows, matrix`` for one batch of rows after another."""
+    _refuse_huge(terms, values)
     # a:b + a:c has the columns of a:cbind(b, c), which spares formulaic's overhead for a term.
     products = [
         [*((part,) for part in shared), tuple(parts[-1] for parts in group)]
@@ -72,6 +76,7 @@ def sparse_columns(
     term's indicators are handed over in one piece, as those of one factor with a level for each
     combination. They come back varying fastest, wherever the term has them.
     """
+    _refuse_huge(terms, values)
     products, places = [], []
     for parts in terms:
         axes = [k for k, part in enumerate(parts) if part.coding in INDICATORS]
@@ -87,6 +92,40 @@ def sparse_columns(
         return [scipy.sparse.csc_matrix(column[:, None]) for column in coded.T]
 
     return _materialize(products, columns, "sparse"), places
+
+
+def _refuse_huge(terms: Sequence[tuple[Part, ...]], values: Mapping[int, Vector]) -> None:
+    """Hold an interaction's columns to the limit that each of its variables has passed."""
+
+    @functools.cache
+    def largest(part: Part) -> float:
+        if part.coding in INDICATORS:
+            return 1.0
+        if part.coding != "numbers":
+            return float(np.abs(_contrast_matrix(part.coding, len(part.levels))).max())
+        sizes = np.abs(numbers_in(values[part.variable]))
+        return float(np.fmax.reduce(sizes, axis=None, initial=0.0))  # fmax passes over NaN
+
+    for parts in terms:
+        if len(parts) == 1 or math.prod(map(largest, parts)) < LARGEST:
+            continue
+        with np.errstate(over="ignore", invalid="ignore"):
+            sizes = np.prod([_row_sizes(part, values[part.variable]) for part in parts], axis=0)
+        if (sizes >= LARGEST).any():
+            label = ":".join(part.node.text for part in parts)
+            raise RselectError(
+                f"{label} reaches {LARGEST:g}: too large to fit. Rescale its variables."
+            )
+
+
+def _row_sizes(part: Part, vector: Vector) -> Floats:
+    """The largest magnitude among a variable's columns, in each row."""
+    if part.coding == "numbers":
+        return np.abs(_coded(part, vector)).max(axis=1)
+    if part.coding in INDICATORS:
+        return (_indicator_places(part, vector) >= 0).astype(float)
+    contrasts = _contrast_matrix(part.coding, len(part.levels))
+    return vector.by_level(np.abs(contrasts).max(axis=1).tolist())
 
 
 def _materialize(

@@ -70,7 +70,7 @@ SMALL = pd.DataFrame(
         ("y ~ ns(x, dof = 3)", ["'dof'", "'df'"]),
         ("y ~ relevel(g, 'west')", ["'West'"]),
         ("y ~ factor(k > 9)", ["only the level False"]),
-        ("y ~ I(x * 1e120):I(k * 1e120):I(x * 2e120)", ["overflows"]),
+        ("y ~ I(x * 1e120):I(k * 1e120):I(x * 2e120)", ["reaches 1e+140"]),
         ("y ~ I(__import__('os'))", ["no function '__import__'"]),
         (None, ["string"]),
     ],

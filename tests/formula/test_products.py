@@ -63,9 +63,35 @@ def test_sparse_contrasts_and_bases_equal_dense(shops):
 
 
 @pytest.mark.parametrize("sparse", [False, True])
-def test_a_product_that_overflows_is_refused(shops, sparse, refused):
-    with refused("overflows"):
-        formula_frame("y ~ s:x:u:v", shops.assign(x=1e120, u=1e120, v=1e120), sparse=sparse)
+@pytest.mark.parametrize(
+    "term", ["x:u", "s:x:u", "x:u:I(x^2)", "cbind(1, x):u", "C(h, contr.helmert):x:u", "g * x * u"]
+)
+def test_a_product_is_refused_just_when_it_reaches_the_limit(shops, term, sparse, refused):
+    formula = f"y ~ s + {term}"
+    usual = formula_frame(formula, shops, sparse=sparse)
+    # Each column that has u is proportional to it. Keep u itself well within the limit.
+    shops = shops.assign(x=shops.x * 1e10)
+    x = formula_frame(formula, shops).x[:, ["u" in name for name in usual.schema.names]]
+    under, over = (shops.assign(u=shops.u * k * 1e140 / np.abs(x).max()) for k in (0.999, 1.001))
+    columns = np.arange(usual.schema.n_columns)
+    formula_frame(formula, under, sparse=sparse)
+    usual.schema.encode(under, columns)
+    with refused("reaches 1e+140", ":u"):
+        formula_frame(formula, over, sparse=sparse)
+    with refused("reaches 1e+140", ":u"):
+        usual.schema.encode(pd.concat([over, over[:1].assign(x=np.nan)]), columns)
+
+
+def test_large_values_that_never_meet_are_allowed():
+    data = {"y": [1, 2, 4], "a": [1e100, 1, 2], "b": [1, 1e100, 3]}
+    assert formula_frame("y ~ a:b", data).x.ravel().tolist() == [1e100, 1e100, 6]
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_a_product_that_overflows_on_the_way_is_refused(shops, sparse, refused):
+    with refused("Rescale"):
+        data = shops.assign(x=1e120, u=1e120, v=1e120, w=1e-300)
+        formula_frame("y ~ s:x:u:v:w", data, sparse=sparse)
 
 
 def test_crossing_large_factors_takes_memory_only_for_what_is_stored():
