@@ -63,6 +63,11 @@ class Fit(ModelResult):
         return self.coefficients.columns
 
     @property
+    def estimated_columns(self) -> Ints:
+        """Those of ``columns`` that have a coefficient, even if it happens to be 0."""
+        return self.columns
+
+    @property
     def size(self) -> int:
         """The number of predictor columns with a non-zero coefficient."""
         return int(self.coefficients.sizes[0])

@@ -32,7 +32,7 @@ def _refitted_deviance(fit: UnpenalizedFit, columns: Ints) -> float:
 def anova(fit: UnpenalizedFit) -> pd.DataFrame:
     """Each term, added to those before it; then what is left."""
     design, linear = fit.design, fit.linear
-    columns = fit.columns[linear.independent]
+    columns = fit.estimated_columns
     _, edges, labels = _layout(fit, columns)
     if design.family.name == "gaussian":
         effects = linear.problem.matrix[: len(columns), -1]
@@ -78,7 +78,7 @@ def _likelihood_ratios(fit: UnpenalizedFit, columns: Ints, edges: Ints, terms: I
 def coefficient_tests(fit: UnpenalizedFit, test: str) -> pd.DataFrame:
     """For every term of the design, the test that its estimated coefficients are all zero."""
     design, linear = fit.design, fit.linear
-    columns = fit.columns[linear.independent]
+    columns = fit.estimated_columns
     terms, edges, _ = _layout(fit, columns)
     if design.family.name == "gaussian":
         factorization = linear.problem.take(linear.independent).factorization()

@@ -81,6 +81,11 @@ class UnpenalizedFit(Fit):
         return getattr(self.selection, name)
 
     @property
+    def estimated_columns(self) -> Ints:
+        """Those of ``columns`` that are not aliased."""
+        return self.columns[self.linear.independent]
+
+    @property
     def residual_df(self) -> int:
         """The rows used, less the coefficients estimated."""
         return self.design.n - self.linear.rank
@@ -113,8 +118,9 @@ class UnpenalizedFit(Fit):
         ``predict`` needs a matrix and any offset.
         """
         self.design.verify()
-        columns = self.columns[self.linear.independent]
-        return significance.statsmodels_results(self.design, columns, self._estimates)
+        return significance.statsmodels_results(
+            self.design, self.estimated_columns, self._estimates
+        )
 
     def anova(self) -> pd.DataFrame:
         """Test each term as it is added to those before it, as R's ``anova`` does.

@@ -143,6 +143,17 @@ def test_leverage_and_residuals_are_those_of_statsmodels(family):
     np.testing.assert_allclose(ax.lines[1].get_xydata(), expected, rtol=1e-5)
 
 
+def test_a_slope_of_exactly_zero_is_still_in_the_model():
+    """In a two-level factorial design, every row's leverage is the coefficients over the rows."""
+    data = {"a": [-1, 1] * 4, "b": [-1, -1, 1, 1] * 2, "y": [1, 3, 2, 6, 3, 1, 6, 2]}
+    fit = rs.lm("y ~ a + b", data)
+    np.testing.assert_allclose(fit.coef, [3, 0, 1], atol=1e-15)
+    np.testing.assert_allclose(drawn(fit, "leverage").lines[1].get_xdata(), 3 / 8)
+    assert [name.get_text() for name in drawn(fit, "coefficients").get_yticklabels()] == ["a", "b"]
+    grid = drawn(rs.subsets("y ~ .", data), "subsets", "bic").collections[0].get_array()
+    assert sorted(grid.count(axis=1)) == [0, 1, 2]
+
+
 def test_the_roc_curve_is_scikit_learns():
     test, fit = rs.datasets.load("pima", part="test"), rs.glm("type ~ glu", PIMA, family="binomial")
     expected = roc_curve(test.type == "Yes", test.glu, drop_intermediate=False)[:2]

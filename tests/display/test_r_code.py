@@ -71,6 +71,10 @@ CASES = {
         lambda d: rs.best_subset("mpg ~ 0 + factor(am) + factor(cyl) + wt", d),
     ),
     "subsets": (CARS, lambda d: rs.subsets("mpg ~ .", d, max_size=5)),
+    "subsets, a zero slope": (
+        pd.DataFrame({"a": [-1, 1] * 4, "b": [-1, -1, 1, 1] * 2, "y": [1, 3, 2, 6, 3, 1, 6, 2]}),
+        lambda d: rs.subsets("y ~ .", d).at(size=2),
+    ),
     "subsets, options": (
         CARS,
         lambda d: rs.subsets("mpg ~ .", d, n_best=2, keep=["hp"], weights=WEIGHTS),

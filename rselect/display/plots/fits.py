@@ -24,6 +24,7 @@ from rselect.errors import RselectError
 from rselect.results.fit import Fit
 from rselect.results.metrics import METRICS, Predictions
 from rselect.results.prediction import test_predictions
+from rselect.results.shrunken import ShrunkenFit
 from rselect.results.unpenalized import UnpenalizedFit
 from rselect.types import Floats
 
@@ -59,7 +60,7 @@ class Diagnostics:
         fit = self.fit
         if not isinstance(fit, UnpenalizedFit):
             return np.full(fit.nobs, fit.df / fit.nobs)
-        x = fit.design.dense(fit.coefficients.take([0]).columns)[self.used]
+        x = fit.design.dense(fit.estimated_columns)[self.used]
         weights = self.weights * self.variance
         if fit.design.intercept:
             x = np.column_stack([np.ones(len(x)), x - np.average(x, 0, weights)])
@@ -192,20 +193,20 @@ def roc(fit: Fit, x: str | None, ax: Axes, new: Any = None) -> None:
 def coefficients(fit: Fit, x: str | None, ax: Axes) -> None:
     """The effect of one standard deviation of each column, with a Wald interval if it has one."""
     refuse_x(x)
-    design, table, model = fit.design, fit.table, fit.coefficients.take([0])
-    names = [design.schema.names[column] for column in model.columns]
-    deviation = getattr(fit, "deviation", None)
-    if deviation is None:
+    design, columns = fit.design, fit.estimated_columns
+    names = [design.schema.names[column] for column in columns]
+    if isinstance(fit, ShrunkenFit):
+        deviation = fit.deviation[columns]
+    else:
         design.verify()
-        deviation = column_spread(design.x, design.weights)[1]
-    effects = (model.slopes[0].T * deviation[model.columns]).reshape(
-        model.intercepts.size, len(names)
-    )
+        deviation = column_spread(design.x, design.weights)[1][columns]
+    slopes = fit.coefficients.slopes[0, np.searchsorted(fit.columns, columns)]
+    effects = np.atleast_2d(slopes.T * deviation)  # a row per class
     shown = np.sort(np.argsort(-np.abs(effects).max(axis=0), kind="stable")[:MOST_COEFFICIENTS])
     places, label = np.arange(len(shown)), "Change per standard deviation of the column"
     ax.axvline(0, color=GREY, linewidth=0.6)
     if isinstance(fit, UnpenalizedFit):
-        errors = table["std_error"].groupby(level=0).max()[names] * deviation[model.columns]
+        errors = fit.table["std_error"].groupby(level=0).max()[names] * deviation
         ax.errorbar(
             effects[0, shown], places, xerr=2 * errors.to_numpy()[shown], fmt="none", c=BLUE
         )

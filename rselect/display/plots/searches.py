@@ -21,6 +21,7 @@ from rselect.display.plots.style import (
     short,
 )
 from rselect.errors import RselectError
+from rselect.methods.subsets.candidates import SubsetCandidates
 from rselect.options import choice
 from rselect.results.criteria import CRITERIA
 from rselect.results.path import Path
@@ -46,8 +47,10 @@ def grid(path: Path, x: str | None, ax: Axes) -> None:
     values, label = score_of(path, name)
     larger_is_better = CRITERIA[name].larger_is_better if name in CRITERIA else name == "dev_ratio"
     rows = np.argsort(-values if larger_is_better else values, kind="stable")[:MOST_MODELS]
-    models = path.candidates.coefficients.take(rows)
-    included = models.over(np.arange(path.design.p)) != 0
+    assert isinstance(path.candidates, SubsetCandidates)
+    included = np.zeros((len(rows), path.design.p), dtype=bool)
+    for place, row in enumerate(rows):
+        included[place, path.candidates.columns(row)] = True
     columns = np.sort(np.argsort(-included.sum(axis=0), kind="stable")[:MOST_COLUMNS])
     rank = np.linspace(0, 1, len(rows))[:, None]
     ax.pcolormesh(

@@ -67,12 +67,11 @@ def _subset(result: Fit) -> list[str] | None:
     design, made_by = result.design, result.call
     if made_by.options["n_best"] != 1 or sequences.beyond_leaps(design, made_by):
         return None
+    size = len(result.estimated_columns)
     return [
         *data.matrix(design),
         *sequences.regsubsets(design, made_by, 1, "y" if design.offset is None else "y - o"),
-        *_on_columns(
-            design, f"models[rowSums(models) == {result.size}, ]" if result.size else "c()"
-        ),
+        *_on_columns(design, f"models[rowSums(models) == {size}, ]" if size else "c()"),
     ]
 
 

@@ -12,7 +12,7 @@ from rselect.methods.search.recoding import Build, coded_for, spanning
 from rselect.methods.search.rules import Loss, require_spare_rows
 from rselect.methods.search.units import Units, names_in
 from rselect.methods.subsets import searching
-from rselect.methods.subsets.candidates import TITLES, Subsets
+from rselect.methods.subsets.candidates import TITLES, SubsetCandidates
 from rselect.methods.subsets.records import BestByCriterion
 from rselect.options import choice, public, whole
 from rselect.results.call import Call
@@ -87,7 +87,7 @@ def subsets(
     if method == "exhaustive":
         searching.require_hope(design, units, most, n_best)
     options = {"method": method, "max_size": max_size, "n_best": n_best, "keep": keep, "unit": unit}
-    return Path(Subsets(design, Call(subsets, options), units, most))
+    return Path(SubsetCandidates(design, Call(subsets, options), units, most))
 
 
 @public

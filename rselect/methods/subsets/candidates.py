@@ -33,7 +33,7 @@ HEADINGS = {"cp": "Cp", "adj_r2": "Adj. R2", "aic": "AIC", "bic": "BIC"}
 MOST_PRINTED = 60
 
 
-class Subsets(Candidates):
+class SubsetCandidates(Candidates):
     """Unpenalized models, by size and then by deviance."""
 
     positions = ("size", "step")
@@ -159,9 +159,13 @@ class Subsets(Candidates):
         place = np.arange(len(self.size)) - np.searchsorted(self.size, self.size)
         return np.sort(np.argsort(place, kind="stable")[:MOST_PRINTED])
 
+    def columns(self, row: int) -> Ints:
+        """One candidate's columns."""
+        return own_columns(self.models[row], self.units)
+
     def fit(self, row: int) -> Fit:
         """A new Fit for one candidate."""
-        fit = fit_columns(self.design, self.call, own_columns(self.models[row], self.units))
+        fit = fit_columns(self.design, self.call, self.columns(row))
         fit.position = ("size", int(self.size[row])) if row in self.leaders else ("step", int(row))
         return fit
 
