@@ -10,7 +10,8 @@ from rselect.design.design import Design
 from rselect.errors import RselectError
 from rselect.options import public
 from rselect.results.call import Call
-from rselect.results.unpenalized import UnpenalizedFit, fit_columns
+from rselect.results.fitting import fit_columns
+from rselect.results.unpenalized import UnpenalizedFit
 
 
 @public

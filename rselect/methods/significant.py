@@ -17,8 +17,9 @@ from rselect.methods.search.rules import require_spare_rows
 from rselect.methods.search.units import Units
 from rselect.options import choice, number, public
 from rselect.results.call import Call
+from rselect.results.fitting import fit_columns
 from rselect.results.term_tests import coefficient_tests
-from rselect.results.unpenalized import MOST_PRINTED, UnpenalizedFit, fit_columns
+from rselect.results.unpenalized import MOST_PRINTED, UnpenalizedFit
 
 LABELS = {
     "bonferroni": "Bonferroni's adjustment",

@@ -29,7 +29,8 @@ from rselect.methods.search.walkers import LeverageWalker, Walker
 from rselect.options import choice, number, public, whole
 from rselect.results.call import Call
 from rselect.results.criteria import CRITERIA
-from rselect.results.unpenalized import UnpenalizedFit, fit_columns
+from rselect.results.fitting import fit_columns
+from rselect.results.unpenalized import UnpenalizedFit
 from rselect.types import Bools, Floats
 
 MOVES = {"both": "adding or removing", "forward": "adding", "backward": "removing"}

@@ -8,6 +8,7 @@ import numpy as np
 
 from rselect.design.design import Design
 from rselect.errors import RselectError
+from rselect.inference.least_squares import residual_variance
 from rselect.options import choice, number
 from rselect.types import Floats
 
@@ -46,11 +47,7 @@ class Models:
     @cached_property
     def s2(self) -> float:
         """The error variance for Cp: as given, or from the largest least-squares model."""
-        if self.sigma2 is not None:
-            return self.sigma2
-        from rselect.inference.least_squares import residual_variance
-
-        return residual_variance(self.design)
+        return residual_variance(self.design) if self.sigma2 is None else self.sigma2
 
     def per_spare_row(self, amount: Floats, spent: Floats) -> Floats:
         """``amount / (n - spent)``, which is infinite once no rows are left."""

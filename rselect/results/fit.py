@@ -263,9 +263,7 @@ class Fit(ModelResult):
         >>> rs.lasso("mpg ~ .", rs.datasets.load("mtcars")).at(lam=1).refit().coef.round(2).tolist()
         [38.75, -0.94, -0.02, -3.17]
         """
-        from rselect.results.unpenalized import refit
-
-        return refit(self)
+        return self._without_shrinkage()
 
     #: Computes the exact leave-one-out error, in an array of one, where there is a formula for it.
     leave_one_out: Any = None
@@ -274,6 +272,9 @@ class Fit(ModelResult):
         """The lines with which its summary starts."""
         facts = opening_facts(self.design, self.call)
         return facts if self.chosen_by is None else [*facts, ("Chosen by", self.chosen_by)]
+
+    @abstractmethod
+    def _without_shrinkage(self) -> "Fit": ...
 
     def _interval(self, new: Any, interval: str, level: float, offset: Any) -> pd.DataFrame:
         raise RselectError("interval= is for least-squares fits. See lm(), or this fit's refit().")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from rselect.errors import RselectError
 from rselect.results.call import Call
 from rselect.results.coefficients import Coefficients
 from rselect.results.fit import Fit
+from rselect.results.fitting import fit_columns
 from rselect.types import Floats
 
 MOST_PRINTED = 40
@@ -95,7 +96,20 @@ class ShrunkenFit(Fit):
             blocks.append(Note("No column is in the model."))
         return Summary(self.title, blocks)
 
-    def _no_inference(self, *args: Any, **kwargs: Any) -> Any:
+    def _without_shrinkage(self) -> Fit:
+        if self.design.family.name == "multinomial":
+            raise RselectError(
+                "refit() has no unpenalized multinomial model. Use a small lam, or glm() with "
+                "family='binomial' for one class against the rest."
+            )
+        self.design.verify()
+        fit = fit_columns(self.design, self.call, self.coefficients.take([0]).columns)
+        fit.position = self.position
+        fit.chosen_by = f"{self.chosen_by or self.call.name}; then refitted without shrinkage"
+        return fit
+
+    def _no_inference(self, *args: object, **kwargs: object) -> NoReturn:
+        """Refused: shrunken coefficients have no classical tests. Call it on ``refit()``."""
         raise RselectError(
             "Shrunken coefficients have no classical tests or intervals. "
             "refit() gives the unpenalized fit on the same columns."

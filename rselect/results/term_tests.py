@@ -1,13 +1,17 @@
 """Tests of whole terms: in sequence, dropped singly, or by their coefficients."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
 from rselect.design.design import Design
 from rselect.inference.glm import fit_glm
 from rselect.inference.significance import nested_test
-from rselect.results.unpenalized import UnpenalizedFit
 from rselect.types import Floats, Ints
+
+if TYPE_CHECKING:
+    from rselect.results.unpenalized import UnpenalizedFit
 
 
 def extract_aic(design: Design, deviance: Floats, rank: Ints, penalty: float = 2.0) -> Floats:
@@ -18,18 +22,18 @@ def extract_aic(design: Design, deviance: Floats, rank: Ints, penalty: float = 2
         return penalty * rank + design.n * np.log(deviance / design.n)
 
 
-def _layout(fit: UnpenalizedFit, columns: Ints) -> tuple[Ints, Ints, pd.Index]:
+def _layout(fit: "UnpenalizedFit", columns: Ints) -> tuple[Ints, Ints, pd.Index]:
     """The terms of these columns, where each starts among them (and the end), and their labels."""
     schema = fit.design.schema
     terms, starts = np.unique(schema.assign[columns], return_index=True)
     return terms, np.append(starts, len(columns)), pd.Index([schema.terms[t] for t in terms])
 
 
-def _refitted_deviance(fit: UnpenalizedFit, columns: Ints) -> float:
+def _refitted_deviance(fit: "UnpenalizedFit", columns: Ints) -> float:
     return fit_glm(fit.design, columns, fit.coefficients).checked().deviance
 
 
-def anova(fit: UnpenalizedFit) -> pd.DataFrame:
+def anova(fit: "UnpenalizedFit") -> pd.DataFrame:
     """Each term, added to those before it; then what is left."""
     design, linear = fit.design, fit.linear
     columns = fit.estimated_columns
@@ -48,7 +52,7 @@ def anova(fit: UnpenalizedFit) -> pd.DataFrame:
     return pd.DataFrame(table, index=[*labels, "Residuals"])
 
 
-def drop1(fit: UnpenalizedFit) -> pd.DataFrame:
+def drop1(fit: "UnpenalizedFit") -> pd.DataFrame:
     """The model as it is; then without each term that no other contains."""
     design, rank = fit.design, fit.linear.rank
     terms, edges, labels = _layout(fit, fit.columns)
@@ -69,13 +73,13 @@ def drop1(fit: UnpenalizedFit) -> pd.DataFrame:
     return pd.DataFrame(table, index=["<none>", *labels[free]])
 
 
-def _likelihood_ratios(fit: UnpenalizedFit, columns: Ints, edges: Ints, terms: Ints) -> Floats:
+def _likelihood_ratios(fit: "UnpenalizedFit", columns: Ints, edges: Ints, terms: Ints) -> Floats:
     fit.design.verify()
     without = (np.delete(columns, slice(edges[t], edges[t + 1])) for t in terms)
     return np.array([_refitted_deviance(fit, rest) - fit.deviance for rest in without])
 
 
-def coefficient_tests(fit: UnpenalizedFit, test: str) -> pd.DataFrame:
+def coefficient_tests(fit: "UnpenalizedFit", test: str) -> pd.DataFrame:
     """For every term of the design, the test that its estimated coefficients are all zero."""
     design, linear = fit.design, fit.linear
     columns = fit.estimated_columns

@@ -14,6 +14,7 @@ from rselect.errors import RselectError, listing
 from rselect.inference import significance
 from rselect.inference.least_squares import LeastSquares
 from rselect.options import number, public
+from rselect.results import term_tests
 from rselect.results.call import Call
 from rselect.results.coefficients import Coefficients
 from rselect.results.fit import Fit
@@ -47,8 +48,6 @@ class UnpenalizedFit(Fit):
     """
 
     selection: Selection | None = None
-    #: The fit whose columns this one refits, if any.
-    source: Fit | None = None
     #: Whether the data chose its columns.
     selected = True
     #: The name of a coefficient's test statistic.
@@ -138,9 +137,7 @@ class UnpenalizedFit(Fit):
         >>> fit.anova()["statistic"].round(2).tolist()
         [126.04, 12.38, nan]
         """
-        from rselect.results.term_tests import anova
-
-        return anova(self)
+        return term_tests.anova(self)
 
     def drop1(self) -> pd.DataFrame:
         """Test each term that no interaction needs by dropping it alone, as R's ``drop1`` does.
@@ -158,9 +155,7 @@ class UnpenalizedFit(Fit):
         >>> fit.drop1()["statistic"].round(2).tolist()
         [nan, 37.56, 12.38]
         """
-        from rselect.results.term_tests import drop1
-
-        return drop1(self)
+        return term_tests.drop1(self)
 
     @public
     def confint(self, level: float = 0.95) -> pd.DataFrame:
@@ -222,6 +217,9 @@ class UnpenalizedFit(Fit):
     @abstractmethod
     def _measures(self) -> list[tuple[str, str]]: ...
 
+    def _without_shrinkage(self) -> Fit:
+        return self
+
     def _residual_blocks(self) -> list[Block]:
         return []
 
@@ -253,28 +251,3 @@ def checked_level(level: float) -> float:
     if number("level", level, 0, 1) in (0, 1):
         raise RselectError(f"level must be between 0 and 1, such as 0.95, not {level}.")
     return float(level)
-
-
-def fit_columns(design: Design, call: Call, columns: Ints) -> UnpenalizedFit:
-    """The unpenalized fit on these columns."""
-    from rselect.results.generalized import GeneralizedFit
-    from rselect.results.linear import LinearFit
-
-    kind = LinearFit if design.family.name == "gaussian" else GeneralizedFit
-    return kind(design, call, columns)
-
-
-def refit(fit: Fit) -> Fit:
-    """The unpenalized fit on the columns that a model selected."""
-    if isinstance(fit, UnpenalizedFit):
-        return fit
-    if fit.design.family.name == "multinomial":
-        raise RselectError(
-            "refit() has no unpenalized multinomial model. Use a small lam, or glm() with "
-            "family='binomial' for one class against the rest."
-        )
-    fit.design.verify()
-    refitted = fit_columns(fit.design, fit.call, fit.coefficients.take([0]).columns)
-    refitted.source, refitted.position = fit, fit.position
-    refitted.chosen_by = f"{fit.chosen_by or fit.call.name}; then refitted without shrinkage"
-    return refitted

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import special
 
 from rselect.formula import vectors
 from rselect.formula.calls import Call, function
@@ -59,12 +61,10 @@ def _elementwise(call: Call, x: Vector) -> Vector:
 
 @function(*SPECIAL, "factorial")
 def _special(call: Call, x: Vector) -> Vector:
-    import scipy.special
-
     name, values = call.node.value, call.numbers(x)
     if name == "factorial":
         name, values = "gamma", values + 1
-    return vectors.number(getattr(scipy.special, SPECIAL[name])(values), x.names)
+    return vectors.number(getattr(special, SPECIAL[name])(values), x.names)
 
 
 @function("log", "logb")
@@ -172,8 +172,7 @@ def quantiles(values: Floats, shares: Floats) -> Floats:
 @function("unique", summary=True)
 def _unique(call: Call, x: Vector) -> Vector:
     """Distinct numbers in order of appearance, as in ``cut(x, unique(quantile(x)))``."""
-    values = call.column(x)
-    return vectors.number(values[np.sort(np.unique(values, return_index=True)[1])])
+    return vectors.number(pd.unique(call.column(x)))
 
 
 @function("diff", summary=True)

@@ -1,5 +1,5 @@
-"""Regression on derived components: ``directions`` finds them, ``path`` makes them a Path."""
+"""Regression on derived components: ``directions`` finds them, ``candidates`` makes a Path."""
 
-from rselect.methods.components.path import ComponentCandidates, pcr, pls
+from rselect.methods.components.functions import pcr, pls
 
-__all__ = ["ComponentCandidates", "pcr", "pls"]
+__all__ = ["pcr", "pls"]

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import qr, solve_triangular
 
 from rselect.design.design import Design
 from rselect.errors import RselectError
 from rselect.memory import require_memory
+from rselect.methods.lars.screening import Screen
 from rselect.methods.lars.state import ROUNDING, IllConditioned, State, Steps
 from rselect.methods.scaling import COLLINEAR, Scaling, is_tall
 from rselect.parallel import interruptible
@@ -58,8 +60,6 @@ def find_knots(design: Design, method: str, standardize: bool, max_steps: int | 
     scale = np.where(scaling.length > 0, scaling.length, 1.0) if standardize else np.ones(design.p)
 
     if screened:
-        from rselect.methods.lars.screening import Screen
-
         screen = Screen(design, scaling, scale, standardized)
         state = screen.start(method, rank)
         null = state.lam, state.rss
@@ -120,8 +120,6 @@ class _Unscreened:
 
     def from_triangle(self) -> Route:
         """From the R of a QR decomposition, whose columns have the angles of X's."""
-        from scipy.linalg import qr, solve_triangular
-
         matrix, target = self.design.triangle[:, :-1] / self.scale, self.design.triangle[:, -1]
         state = self.start(matrix[:, self.usable], target)
         if (np.abs(matrix.diagonal()) >= COLLINEAR * state.length).all():

@@ -24,7 +24,7 @@ from rselect.results.candidates import Candidates
 from rselect.results.coefficients import Coefficients
 from rselect.results.criteria import CRITERIA, Models
 from rselect.results.fit import Fit
-from rselect.results.unpenalized import fit_columns
+from rselect.results.fitting import fit_columns
 from rselect.types import Floats, Ints
 
 TITLES = {"exhaustive": "Best subsets", "forward": "Forward", "backward": "Backward"}

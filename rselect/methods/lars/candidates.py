@@ -1,4 +1,4 @@
-"""``lars``, and its knots as the candidates of a Path."""
+"""The knots of a LARS path, as a Path's candidates."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -7,19 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rselect.design.build import build_design
 from rselect.design.design import Design
 from rselect.display.summary import Block, Note, Table
-from rselect.errors import RselectError, listing, warn
+from rselect.errors import RselectError, listing
 from rselect.methods.lars.knots import find_knots
 from rselect.methods.lars.positions import at_fractions, at_norms, between, first_reaching
-from rselect.methods.lars.state import METHODS
-from rselect.options import choice, flag, number, public, whole
+from rselect.options import number, whole
 from rselect.results.call import Call
 from rselect.results.candidates import Candidates
 from rselect.results.coefficients import Coefficients
 from rselect.results.criteria import CRITERIA, Models
-from rselect.results.path import Path
 from rselect.results.shrunken import ShrunkenFit
 from rselect.types import Bools, Floats, Ints
 
@@ -35,72 +32,6 @@ DESCRIPTIONS = {
 FRACTIONS = np.linspace(0, 1, 100)
 
 MOST_PRINTED = 60
-
-
-@public
-def lars(
-    formula: Any,
-    data: Any,
-    *,
-    method: str = "lasso",
-    standardize: bool = True,
-    max_steps: int | None = None,
-    weights: Any = None,
-    offset: Any = None,
-    intercept: bool = True,
-    context: Mapping[str, Any] | None = None,
-) -> Path:
-    """The exact piecewise-linear path of the lasso or a relative, as R's ``lars`` gives it.
-
-    The lasso minimises ``RSS / 2 + lambda * sum(|b|)``, with ``b`` on columns of unit length.
-
-    Parameters
-    ----------
-    formula, data
-        An R formula and a data frame, or a matrix X and a response y.
-    method : {"lasso", "lar", "stagewise", "stepwise"}
-        The lasso; least angle regression, in which no column leaves; infinitesimal forward
-        stagewise; or adding the column most correlated with the residual, then refitting.
-    standardize : bool
-        Whether columns are scaled to unit length. Coefficients are on the data's scale either way.
-    max_steps : int, optional
-        Where to stop. By default the path runs to least squares, or to an exact fit.
-    weights : str or array, optional
-        Each row's weight in the RSS.
-    offset : array, optional
-        A known part of the response. In a formula, write ``offset()``.
-    intercept : bool
-        With (X, y), whether to fit one. In a formula, write ``- 1``.
-    context : mapping, optional
-        Constants and functions that the formula may name.
-
-    Returns
-    -------
-    Path
-        A row per knot, from the null model. ``at`` takes ``step``, ``lam``, ``fraction``,
-        ``norm`` or ``size``.
-
-    Examples
-    --------
-    >>> import rselect as rs
-    >>> path = rs.lars("y ~ .", rs.datasets.load("diabetes"))
-    >>> path.table["action"].tolist()[-3:]
-    ['+ age', '- hdl', '+ hdl']
-    >>> path.select("cp").size
-    7
-    """
-    options = {
-        "method": choice("method", method, METHODS),
-        "standardize": flag("standardize", standardize),
-        "max_steps": None if max_steps is None else whole("max_steps", max_steps),
-    }
-    design = build_design(
-        formula, data, weights=weights, offset=offset, intercept=intercept, context=context
-    )
-    candidates = LarsCandidates(design, Call(lars, options))
-    if candidates.skipped:
-        warn(f"lars() skipped {candidates.skipped}.")
-    return Path(candidates)
 
 
 class LarsCandidates(Candidates):
