@@ -12,17 +12,21 @@ from rselect.results import prediction
 from rselect.results.metrics import metrics_for
 
 
-def predict(model: Any, new: Any, *args: Any, **options: Any) -> Any:
+def predict(model: Any, new: Any, kind: str = "response", *args: Any, **options: Any) -> Any:
     """A lazy Series or DataFrame, partitioned as ``new`` is."""
     _refuse_arrays(offset=options.get("offset"))
-    meta = model.predict(make_meta(new), *args, **options)
-    shared = dask.delayed((model, args, options), traverse=False)
-    return new.map_partitions(_predict, shared, meta=meta)
+    shared = (model, kind, args, options)
+    meta = _predict(make_meta(new), shared)
+    return new.map_partitions(_predict, dask.delayed(shared, traverse=False), meta=meta)
 
 
-def _predict(part: pd.DataFrame, shared: tuple[Any, Any, Any]) -> Any:
-    model, args, options = shared
-    return model.predict(part, *args, **options)
+def _predict(part: pd.DataFrame, shared: tuple[Any, str, Any, Any]) -> Any:
+    """Dask needs one dtype for all partitions, so classes get one that can hold a missing value."""
+    model, kind, args, options = shared
+    predicted = model.predict(part, kind, *args, **options)
+    if kind != "class":
+        return predicted
+    return predicted.astype(pd.array(list(model.design.levels)).dtype)
 
 
 def evaluate(model: Any, new: Any, y: Any = None, **options: Any) -> Any:

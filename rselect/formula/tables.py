@@ -17,6 +17,9 @@ from rselect.types import Bools, Floats, Ints
 #: A block of fewer numbers is copied again, rather than checked for being a copy already.
 WORTH_REUSING = 100_000
 
+#: Types of numbers that NumPy lacks.
+NOT_IN_NUMPY = (nw.Decimal, nw.Int128, nw.UInt128)
+
 
 class Block(NamedTuple):
     """Numeric columns, read together: ``source[:, taken]``."""
@@ -127,8 +130,10 @@ class NarwhalsTable(Table):
         self.n_rows = len(frame)
         types = _type_keys(frame)
         examples = dict(zip(types, self.names, strict=True))
-        is_numeric = {key: frame[name].dtype.is_numeric() for key, name in examples.items()}
+        dtypes = {key: frame[name].dtype for key, name in examples.items()}
+        is_numeric = {key: dtype.is_numeric() for key, dtype in dtypes.items()}
         self.numeric = np.fromiter(map(is_numeric.__getitem__, types), bool, len(types))
+        self.needs_cast = any(dtype in NOT_IN_NUMPY for dtype in dtypes.values())
 
     def column(self, position: int) -> Vector:
         """One column."""
@@ -138,12 +143,12 @@ class NarwhalsTable(Table):
     def matrix(self, positions: Ints | None) -> Floats:
         """These numeric columns, or all the columns."""
         frame = self.frame if positions is None else self.frame[:, positions.tolist()]
-        if frame.implementation.is_pyarrow():  # narwhals would transpose it, at twice the cost
+        if self.needs_cast:
+            matrix = np.array([read_series(column, "").data for column in frame.iter_columns()]).T
+        elif frame.implementation.is_pyarrow():  # narwhals would transpose it, at twice the cost
             matrix = np.array([column.to_numpy() for column in frame.to_native().columns]).T
         else:
             matrix = frame.to_numpy()
-        if matrix.dtype.kind not in "fiu":  # decimals
-            matrix = np.array([read_series(column, "").data for column in frame.iter_columns()]).T
         return matrix.astype(np.float64, copy=False)
 
 

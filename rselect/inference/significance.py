@@ -12,6 +12,7 @@ import pandas as pd
 from rselect.design.design import Design
 from rselect.design.schema import INTERCEPT
 from rselect.errors import RselectError
+from rselect.inference.least_squares import least_squares
 from rselect.types import Floats, Ints
 
 ADJUSTMENTS = {"bonferroni": "bonferroni", "holm": "holm", "bh": "fdr_bh", "none": None}
@@ -75,26 +76,46 @@ def adjusted(p_values: Floats, adjust: str) -> Floats:
 
 def statsmodels_results(design: Design, columns: Ints, start: Floats) -> Any:
     """The fit of statsmodels on independent columns, over the rows of non-zero weight."""
-    from statsmodels.genmod import families
-    from statsmodels.genmod.generalized_linear_model import GLM
-    from statsmodels.regression.linear_model import WLS
-
     if not (len(columns) or design.intercept):
         raise RselectError("statsmodels cannot hold a model that has no coefficients.")
     used = design.row_weights > 0
-    index, weights = design.rows.index[used], design.row_weights[used]
+    index = design.rows.index[used]
     names = [design.schema.names[j] for j in columns]
     x = pd.DataFrame(design.dense(columns)[used], index=index, columns=names)
     if design.intercept:
         x.insert(0, INTERCEPT, 1.0)
     if design.family.name == "gaussian":
-        target = pd.Series(design.target[used], index=index, name=design.response)
-        return WLS(target, x, weights, hasconst=design.intercept).fit(method="qr")
-    y: Any = pd.Series(design.y[used], index=index, name=design.response)
-    if design.trials is not None:
-        trials = design.trials[used]
+        return _wls_results(design, x, least_squares(design, columns).whitener)
+    return _glm_results(design, x, start)
+
+
+def _wls_results(design: Design, x: pd.DataFrame, whitener: Floats) -> Any:
+    """With our rank and covariance: those of statsmodels fail on columns with large means."""
+    from statsmodels.regression import linear_model
+
+    used = design.row_weights > 0
+    target = pd.Series(design.target[used], index=x.index, name=design.response)
+    model = linear_model.WLS(target, x, design.row_weights[used], hasconst=design.intercept)
+    model.df_model, model.df_resid = x.shape[1] - design.intercept, len(x) - x.shape[1]
+    estimates = model.fit(method="qr").params.to_numpy()
+    results = linear_model.RegressionResults(model, estimates, whitener @ whitener.T)
+    return linear_model.RegressionResultsWrapper(results)
+
+
+def _glm_results(design: Design, x: pd.DataFrame, start: Floats) -> Any:
+    """Proportions become counts: statsmodels' likelihood does not take weights to be trials."""
+    from statsmodels.genmod import families
+    from statsmodels.genmod.generalized_linear_model import GLM
+
+    used, binomial = design.row_weights > 0, design.family.name == "binomial"
+    weights = design.row_weights[used]
+    y: Any = pd.Series(design.y[used], index=x.index, name=design.response)
+    if binomial and (design.trials is not None or not y.isin((0, 1)).all()):
+        trials = weights if design.trials is None else design.trials[used]
         y = pd.DataFrame({"successes": y * trials, "failures": (1 - y) * trials})
         weights = weights / trials
-    family = families.Binomial() if design.family.name == "binomial" else families.Poisson()
+    family = families.Binomial() if binomial else families.Poisson()
     offset = None if design.offset is None else design.offset[used]
-    return GLM(y, x, family, offset, var_weights=weights).fit(start_params=start)
+    model = GLM(y, x, family, offset, var_weights=weights)
+    model.df_model, model.df_resid = x.shape[1] - 1, len(x) - x.shape[1]
+    return model.fit(start_params=start)

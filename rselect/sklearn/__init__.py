@@ -1,20 +1,42 @@
 """scikit-learn estimators over rselect's functions. ``import rselect`` does not import this."""
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.model_selection import check_cv
+from sklearn.model_selection import PredefinedSplit, check_cv
 from sklearn.utils.multiclass import check_classification_targets
 
 import rselect as rs
-from rselect.errors import RselectError
+from rselect.design.schema import Rows
+from rselect.errors import RselectError, listing
 from rselect.results.cross_validation import RULES
 from rselect.results.fit import Fit
 from rselect.sklearn.adapter import Adapter
-from rselect.types import Floats
+from rselect.types import Floats, Ints
 
 __all__ = ["PenalizedClassifier", "PenalizedRegressor", "StepwiseRegressor", "SubsetRegressor"]
+
+
+def _splitter(cv: Any, rows: Rows) -> Any:
+    """A splitter of the complete rows. Splits that are fixed in advance count all of X's rows."""
+    if isinstance(cv, PredefinedSplit):
+        cv = cv.split()
+    if hasattr(cv, "split") or not isinstance(cv, Iterable):
+        return check_cv(cv)
+    kept = np.arange(rows.n_input) if rows.kept is None else rows.kept
+    place = np.full(rows.n_input, -1)
+    place[kept] = np.arange(len(kept))
+
+    def complete(chosen: Any) -> Ints:
+        try:
+            places = place[chosen]
+        except IndexError as error:
+            raise RselectError(f"cv must hold positions of X's rows: {error}.") from None
+        return places[places >= 0]
+
+    return check_cv([(complete(train), complete(test)) for train, test in cv])
 
 
 class _Regressor(RegressorMixin, Adapter):
@@ -54,7 +76,8 @@ class _Penalized(Adapter):
         if self.lam is not None:
             fit = path[0]
         elif self.by in RULES:
-            folds = min(self.cv, path.nobs) if isinstance(self.cv, int) else check_cv(self.cv)
+            is_count = isinstance(self.cv, int | np.integer)
+            folds = min(self.cv, path.nobs) if is_count else _splitter(self.cv, path.design.rows)
             fit = path.cv(folds, self.seed, self.metric).select(self.by)
         else:
             fit = path.select(self.by)
@@ -125,7 +148,14 @@ class PenalizedClassifier(ClassifierMixin, _Penalized):
 
     def _fit(self, source: Any, data: Any, **shared: Any) -> Fit:
         family = "binomial" if len(self.classes_) == 2 else "multinomial"
-        return super()._fit(source, data, family=family, **shared)
+        fit = super()._fit(source, data, family=family, **shared)
+        lost = np.delete(self.classes_, np.array(fit.design.levels))
+        if len(lost):
+            raise RselectError(
+                f"No complete row has the class {listing(lost.tolist())}. Fill in the missing "
+                "values, or drop those rows."
+            )
+        return fit
 
     def _learn(self, x: Any, y: Any, weights: Any = None) -> Self:
         super()._learn(x, y, weights)

@@ -3,8 +3,10 @@
 from abc import ABC, abstractmethod
 from typing import Any, Self
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_array, check_consistent_length, check_X_y, column_or_1d
@@ -22,6 +24,29 @@ from rselect.types import Bools, Floats
 def _holds_plain_numbers(x: Any) -> bool:
     """Whether a frame can be checked as one array, sparing scikit-learn a loop over columns."""
     return isinstance(x, pd.DataFrame) and all(isinstance(t, np.dtype) for t in set(x.dtypes))
+
+
+def _is_frame(x: Any) -> bool:
+    """Whether this is a data frame in memory, of any library."""
+    return isinstance(x, pd.DataFrame) or isinstance(
+        nw.from_native(x, pass_through=True), nw.DataFrame
+    )
+
+
+def _holds_numbers(frame: Any) -> bool:
+    """Whether every column holds numbers, or True and False."""
+    if isinstance(frame, pd.DataFrame):
+        return all(dtype.kind in "fiub" for dtype in set(frame.dtypes))
+    return all(t.is_numeric() or t == nw.Boolean for t in nw.from_native(frame).schema.dtypes())
+
+
+def _with_column(frame: Any, name: str, values: Any) -> Any:
+    """The frame with this column added or replaced."""
+    if isinstance(frame, pd.DataFrame):
+        return frame.assign(**{name: values})
+    wrapped = nw.from_native(frame, eager_only=True)
+    column = nw.new_series(name, values, backend=wrapped.implementation)
+    return wrapped.with_columns(column).to_native()
 
 
 class Adapter(SelectorMixin, BaseEstimator, ABC):
@@ -43,7 +68,9 @@ class Adapter(SelectorMixin, BaseEstimator, ABC):
             y = column_or_1d(y, warn=True)
         elif _holds_plain_numbers(x):
             validate_data(self, x, y, skip_check_array=True)
-            x, y = check_X_y(x.to_numpy(float), y, ensure_min_samples=2, estimator=self)
+            unnamed = not hasattr(self, "feature_names_in_")  # so a bare array, which a Fit borrows
+            x = x.to_numpy(float, copy=unnamed)
+            x, y = check_X_y(x, y, ensure_min_samples=2, estimator=self)
         else:
             checks = self._array_checks()
             if self.formula is None and isinstance(x, np.ndarray):
@@ -62,14 +89,12 @@ class Adapter(SelectorMixin, BaseEstimator, ABC):
 
     def _takes_as_is(self, x: Any) -> bool:
         """Whether the formula machinery, which reads text and factors, should check X."""
-        if not isinstance(x, pd.DataFrame):
-            return False
-        return self.formula is not None or any(dtype.kind not in "fiub" for dtype in set(x.dtypes))
+        return _is_frame(x) and (self.formula is not None or not _holds_numbers(x))
 
     def _array_checks(self) -> dict[str, Any]:
         finite = True if self.formula is None else "allow-nan"
-        sparse = "csc" if self.formula is None else False
-        return {"accept_sparse": sparse, "dtype": np.float64, "ensure_all_finite": finite}
+        storage = "csc" if self.formula is None else False
+        return {"accept_sparse": storage, "dtype": np.float64, "ensure_all_finite": finite}
 
     @property
     def _names(self) -> list[str]:
@@ -80,6 +105,9 @@ class Adapter(SelectorMixin, BaseEstimator, ABC):
         """X with its columns' names, where the summary or the formula needs them."""
         if isinstance(x, pd.DataFrame):
             return x.set_axis(self._names, axis=1)
+        if _is_frame(x):
+            frame = nw.from_native(x, eager_only=True)
+            return frame.rename(dict(zip(frame.columns, self._names, strict=True))).to_native()
         wanted = self.formula is not None or hasattr(self, "feature_names_in_")
         if wanted and isinstance(x, np.ndarray):
             return pd.DataFrame(x, columns=pd.Index(self._names), copy=False)
@@ -95,11 +123,11 @@ class Adapter(SelectorMixin, BaseEstimator, ABC):
                 "fit on another scale, use scikit-learn's TransformedTargetRegressor."
             )
         if left is not None:
-            return self.formula, x.assign(**{left.value: y})
-        name = "y"
-        while name in x.columns:
+            return self.formula, _with_column(x, left.value, y)
+        name, taken = "y", self._names
+        while name in taken:
             name += "_"
-        return f"{quote_name(name)} {self.formula}", x.assign(**{name: y})
+        return f"{quote_name(name)} {self.formula}", _with_column(x, name, y)
 
     def _predict(self, x: Any, kind: str) -> Floats:
         check_is_fitted(self)
@@ -110,6 +138,8 @@ class Adapter(SelectorMixin, BaseEstimator, ABC):
             x = check_array(x.to_numpy(float), input_name="X", estimator=self)
         else:
             x = validate_data(self, x, reset=False, **self._array_checks())
+        if sparse.issparse(x) and isinstance(self.fit_.design.schema, FormulaSchema):
+            x = x.toarray()  # fitted on a dense frame, so it reads new rows as one
         return self.fit_.predict(self._named(x), kind).to_numpy(copy=True)
 
     def _get_support_mask(self) -> Bools:

@@ -222,3 +222,15 @@ def test_results_pickle():
 def test_refusals(words, act):
     with pytest.raises(rs.RselectError, match=words):
         act()
+
+
+@pytest.mark.parametrize("response", ["flag", "kind", "k"])
+def test_every_partition_of_classes_has_the_declared_dtype(response):
+    path = rs.lasso(f"{response} ~ a + b", FRAME, family="multinomial", lambdas=[1e-3, 1e-4])
+    for model in (path, path[1]):
+        lazy = model.predict(DATA, "class")
+        for part in dask.compute(*lazy.to_delayed()):
+            assert np.all(part.dtypes == lazy.dtypes)
+    classes = lazy.compute()
+    assert classes.isna().equals(FRAME["a"].isna())
+    assert classes.dropna().tolist() == path[1].predict(FRAME).dropna().idxmax(axis=1).tolist()

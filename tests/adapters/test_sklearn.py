@@ -2,9 +2,13 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.model_selection import GridSearchCV, KFold
+from scipy import sparse
+from sklearn.model_selection import GridSearchCV, KFold, PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -89,3 +93,80 @@ def test_classifier(column, family):
     assert model.predict(CARS).tolist() == expected.predict(CARS, "class").tolist()
     last = np.column_stack([expected.predict(CARS)])[:, -1]
     assert_allclose(model.predict_proba(CARS)[:, -1], last, atol=1e-5)
+
+
+NUMBERS, MPG = CARS[["wt", "hp", "qsec"]], CARS["mpg"].to_numpy()
+GAPPED = NUMBERS.assign(wt=NUMBERS["wt"].mask(np.isin(np.arange(32), [1, 5])))
+FOLD = np.arange(32) % 4
+
+
+def least_squares(matrix):
+    """The slopes, by NumPy."""
+    return np.linalg.lstsq(np.column_stack([np.ones(32), matrix]), MPG)[0][1:]
+
+
+def test_a_numpy_integer_is_a_number_of_folds():
+    fold = rs.r_sample(32, seed=1) % 5  # R's sample(rep(1:5, length = 32))
+    expected = PenalizedRegressor(cv=PredefinedSplit(fold)).fit(NUMBERS, MPG)
+    assert PenalizedRegressor(cv=np.int64(5)).fit(NUMBERS, MPG).lam_ == expected.lam_
+
+
+@pytest.mark.parametrize(
+    "cv",
+    [
+        PredefinedSplit(FOLD),
+        list(PredefinedSplit(FOLD).split()),
+        [(k != FOLD, k == FOLD) for k in range(4)],
+    ],
+)
+def test_fixed_splits_count_the_incomplete_rows(cv):
+    complete = GAPPED.notna().all(axis=1).to_numpy()
+    expected = PenalizedRegressor(cv=PredefinedSplit(FOLD[complete]))
+    expected.fit(GAPPED[complete], MPG[complete])
+    assert_allclose(PenalizedRegressor("~ .", cv=cv).fit(GAPPED, MPG).lam_, expected.lam_)
+
+
+def test_splits_past_the_last_row_are_refused():
+    with pytest.raises(rs.RselectError, match="positions of X's rows"):
+        PenalizedRegressor(cv=list(KFold(4).split(range(40)))).fit(NUMBERS, MPG)
+
+
+def test_a_class_with_no_complete_row_is_refused():
+    labels = np.where(GAPPED["wt"].isna(), "absent", CARS["gear"].astype(str))
+    with pytest.raises(rs.RselectError, match=r"No complete row has the class.*absent"):
+        PenalizedClassifier("~ .", lam=0.02).fit(GAPPED, labels)
+
+
+@pytest.mark.parametrize("table", [pl.DataFrame, pa.table])
+@pytest.mark.parametrize("formula", [None, "~ .", "mpg ~ wt + y"])
+def test_text_in_polars_and_arrow(table, formula):
+    kind = CARS["cyl"].map({4: "four", 6: "six", 8: "eight"})
+    data = table({"wt": CARS["wt"].tolist(), "y": kind.tolist()})
+    matrix = np.column_stack([CARS["wt"], kind == "four", kind == "six"])
+    model = StepwiseRegressor(formula).fit(data, MPG)
+    assert_allclose(model.coef_, least_squares(matrix))
+    assert_allclose(model.predict(data), matrix @ model.coef_ + model.intercept_)
+    assert model.get_support().all()
+
+
+def test_polars_categories_that_look_like_numbers_stay_categories():
+    data = pl.DataFrame({"cyl": pl.Series(CARS["cyl"].astype(str).tolist(), dtype=pl.Categorical)})
+    matrix = np.column_stack([CARS["cyl"] == 6, CARS["cyl"] == 8])
+    assert_allclose(StepwiseRegressor().fit(data, MPG).coef_, least_squares(matrix))
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+@pytest.mark.parametrize(
+    "new", [sparse.csr_array(NUMBERS), NUMBERS.astype(pd.SparseDtype(float, 0))]
+)
+def test_a_model_of_a_frame_predicts_sparse_rows(new):
+    model = PenalizedRegressor(lam=0.1).fit(NUMBERS, MPG)
+    assert_allclose(model.predict(new), NUMBERS @ model.coef_ + model.intercept_)
+
+
+def test_a_large_frame_without_names_is_copied():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(3000, 100)))
+    y = (frame[0] + frame[1]).to_numpy()
+    model = PenalizedRegressor(lam=0.1).fit(frame, y)
+    frame.iloc[5, 1] = 9.0
+    assert_allclose(model.fit_.refit().fitted, y, atol=1e-9)
