@@ -50,7 +50,7 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
     return checked
 
 
-def choice(name: str, value: Any, allowed: Collection[str]) -> str:
+def choice(name: str, value: object, allowed: Collection[str]) -> str:
     """``value``, if it is one of the allowed words."""
     if isinstance(value, str) and value in allowed:
         return value
@@ -59,7 +59,12 @@ def choice(name: str, value: Any, allowed: Collection[str]) -> str:
     raise RselectError(f"{name} must be one of {words}, not {value!r}.{hint}")
 
 
-def flag(name: str, value: Any) -> bool:
+def choice_in_any_case(name: str, value: object, allowed: Collection[str]) -> str:
+    """``choice``, for words such as BIC that are as often written in capitals."""
+    return choice(name, value.lower() if isinstance(value, str) else value, allowed)
+
+
+def flag(name: str, value: object) -> bool:
     """``value``, if it is True or False."""
     if not isinstance(value, bool | np.bool_):
         raise RselectError(f"{name} must be True or False, not {value!r}.")

@@ -49,6 +49,15 @@ def load(name: str, part: str | None = None) -> pd.DataFrame:
 def describe(name: str) -> Summary:
     """A bundled data set's source, terms and columns.
 
+    Parameters
+    ----------
+    name : str
+        As in ``load``.
+
+    Returns
+    -------
+    Summary
+
     Examples
     --------
     >>> import rselect as rs

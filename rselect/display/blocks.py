@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -111,7 +110,7 @@ def _mark_empty_rows(columns: list[list[str]]) -> None:
                 column[row] = "NA"
 
 
-def plain(value: Any) -> str:
+def plain(value: object) -> str:
     """A label or cell as one line of text, with any control character spelled out."""
     if isinstance(value, list | tuple):
         return ", ".join(map(plain, value))

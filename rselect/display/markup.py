@@ -93,9 +93,8 @@ class Latex:
 
     SPECIAL = str.maketrans(
         {c: "\\" + c for c in "&%$#_{}"}
-        | {
-            c: f"{{{c}}}" for c in "[]*-"
-        }  # a line break would take these as its own, or TeX join them
+        # A line break would take these as its own, or TeX would join them.
+        | {c: f"{{{c}}}" for c in "[]*-"}
         | {
             "\\": r"\textbackslash{}",
             "~": r"\textasciitilde{}",

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from typing import Any, NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn
 
 from rselect.errors import RselectError
 from rselect.formula import syntax
@@ -76,7 +76,7 @@ class Formula(NamedTuple):
     right: Node
 
 
-def parse_formula(text: Any) -> Formula:
+def parse_formula(text: object) -> Formula:
     """Read ``y ~ x`` or ``~ x``."""
     if not isinstance(text, str):
         raise RselectError(f"A formula is a string such as 'y ~ x', not {type(text).__name__}.")

@@ -120,9 +120,8 @@ class LeastSquares:
         first, size = int(self.intercept), len(self.independent)
         whitener = np.zeros((self.rank, self.rank))
         if size:
-            whitener[first:, first:] = lapack.dtrtri(self.problem.matrix[:size, self.independent])[
-                0
-            ]
+            triangle = self.problem.matrix[:size, self.independent]  # no 0 on its diagonal
+            whitener[first:, first:] = lapack.dtrtri(triangle)[0]
         if self.intercept:
             whitener[0] = -self.problem.centre[self.independent] @ whitener[1:]
             whitener[0, 0] = self.total_weight**-0.5

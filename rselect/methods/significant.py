@@ -15,7 +15,7 @@ from rselect.methods.regression import full_fit
 from rselect.methods.search.recoding import coded_for
 from rselect.methods.search.rules import require_spare_rows
 from rselect.methods.search.units import Units
-from rselect.options import choice, number, public
+from rselect.options import choice, choice_in_any_case, number, public
 from rselect.results.call import Call
 from rselect.results.fitting import fit_columns
 from rselect.results.term_tests import coefficient_tests
@@ -30,7 +30,7 @@ LABELS = {
 
 
 @dataclass(frozen=True)
-class Screening:
+class TermTests:
     """The tests, and the level that they were held to."""
 
     tests: pd.DataFrame
@@ -58,10 +58,9 @@ class Screening:
         headings = {"df": "Df", "statistic": "Statistic", "p_value": "p-value"}
         headings |= {"adjusted": "Adjusted", "kept": "Kept"}
         table = self.tests.assign(adjusted=self.tests["adjusted"].round(5), kept=marks)
-        chance = (
-            f"if no term mattered, {count * self.alpha:.3g} would pass at {self.alpha:g}"
-            + f", and {count * self.threshold:.3g} at the threshold" * (self.adjust != "none")
-        )
+        chance = f"if no term mattered, {count * self.alpha:.3g} would pass at {self.alpha:g}"
+        if self.adjust != "none":
+            chance += f", and {count * self.threshold:.3g} at the threshold"
         facts = [
             ("Threshold", f"p < {self.threshold:.4g}, which {passed.sum()} of {count} terms pass"),
             ("By chance", chance),
@@ -109,7 +108,7 @@ def significant(
     ['wt', 'hp']
     """
     alpha = number("alpha", alpha, 0, 1)
-    adjust = choice("adjust", adjust.lower() if isinstance(adjust, str) else adjust, ADJUSTMENTS)
+    adjust = choice_in_any_case("adjust", adjust, ADJUSTMENTS)
     choice("test", test, ("wald", "lrt"))
     build = partial(
         build_design,
@@ -131,7 +130,7 @@ def significant(
     tests["kept"] = model = units.with_margins(tests["adjusted"].to_numpy() < alpha)
     design = coded_for(model, units, design, build)
     fit = fit_columns(design, call, units.on(design.schema).columns(model))
-    fit.selection = Screening(tests, alpha, adjust)
+    fit.selection = TermTests(tests, alpha, adjust)
     name = "F" if family == "gaussian" else {"wald": "Wald", "lrt": "likelihood-ratio"}[test]
     fit.chosen_by = f"{name} tests at {alpha:g}, with {LABELS[adjust]}"
     return fit

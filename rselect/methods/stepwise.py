@@ -26,7 +26,7 @@ from rselect.methods.search.rules import (
 )
 from rselect.methods.search.units import Units, names_in
 from rselect.methods.search.walkers import LeverageWalker, Walker
-from rselect.options import choice, number, public, whole
+from rselect.options import choice, choice_in_any_case, number, public, whole
 from rselect.results.call import Call
 from rselect.results.criteria import CRITERIA
 from rselect.results.fitting import fit_columns
@@ -92,7 +92,7 @@ def stepwise(
     ['', '+ wt', '+ cyl', '+ hp']
     """
     choice("direction", direction, MOVES)
-    by = choice("by", by.lower() if isinstance(by, str) else by, [*CRITERIA, "pvalue"])
+    by = choice_in_any_case("by", by, [*CRITERIA, "pvalue"])
     levels = _levels(by, direction, enter, remove, sigma2)
     most_steps = math.inf if max_steps is None else whole("max_steps", max_steps)
     keep = names_in(keep)
@@ -109,15 +109,13 @@ def stepwise(
     design = build()
     options = {"direction": direction, "by": by, "start": start, "keep": keep, "enter": enter}
     options |= {"remove": remove, "sigma2": sigma2, "max_steps": max_steps}
-    if start is None:
-        start = (
-            "empty" if direction == "forward" or (direction, by) == ("both", "pvalue") else "full"
-        )
+    start = default_start(direction, by) if start is None else start
     units = Units(design.schema, keep=keep)
     loss = None if by == "pvalue" else Loss(design, by, sigma2)
     model = _starting_model(design, units, start)
     design = coded_for(model, units, design, build)
-    walker = (LeverageWalker if by == "loo" else walker_for)(design, units.on(design.schema), model)
+    make_walker = LeverageWalker if by == "loo" else walker_for
+    walker = make_walker(design, units.on(design.schema), model)
     if walker.rank >= design.n:
         raise RselectError(
             f"The starting model fits all {design.n:,} rows exactly. Put fewer terms in start= "
@@ -137,9 +135,15 @@ def stepwise(
     return fit
 
 
+def default_start(direction: str, by: str) -> str:
+    """Where a search starts unless it is told: "empty" or "full"."""
+    return "empty" if direction == "forward" or (direction, by) == ("both", "pvalue") else "full"
+
+
 def _levels(
     by: str, direction: str, enter: float, remove: float | None, sigma2: float | None
 ) -> tuple[float, float]:
+    """The p-values at which a term enters and leaves, if the options agree with each other."""
     enter = number("enter", enter, 0, 1)
     if by != "pvalue" and (enter != 0.05 or remove is not None):
         raise RselectError(f"enter= and remove= are levels for by='pvalue', not for by={by!r}.")
@@ -154,7 +158,7 @@ def _levels(
     return enter, remove
 
 
-def _starting_model(design: Design, units: Units, start: Any) -> Bools:
+def _starting_model(design: Design, units: Units, start: str) -> Bools:
     if isinstance(start, str) and "~" in start:
         if not isinstance(design.schema, FormulaSchema):
             raise RselectError("start= can be a formula only with a data frame. See keep=.")
@@ -204,7 +208,9 @@ def _by_criterion(direction: str, loss: Loss, walker: Walker) -> Iterator[int]:
         useful = (outlook.rank != walker.rank) & (outlook.rank < walker.design.n)
         return np.where(useful, loss(outlook.deviance, outlook.rank, outlook.loo), np.inf)
 
-    current = float(loss(*(np.array([x]) for x in (walker.deviance, walker.rank, walker.loo)))[0])
+    current = loss(
+        np.array([walker.deviance]), np.array([walker.rank]), np.array([walker.loo])
+    ).item()
     while True:
         leaving = nothing if direction == "forward" else units.removable(walker.model)
         entering = nothing if direction == "backward" else units.addable(walker.model)

@@ -150,13 +150,13 @@ def bias_variance(
     repeats = whole("repeats", repeats, 2, running.MOST_RUNS)
     noise = None if noise is None else number("noise", noise, low=0)
     test_seed, *seeds = np.random.SeedSequence(whole("seed", seed)).spawn(repeats + 1)
-    world = _World(procedures, simulate, truth)
-    test = world.draw(test_seed) if test is None else running.checked_frame(test, "test")
-    expected, grids = world.expected(test), world.grids(seeds[0])
+    simulation = _Simulation(procedures, simulate, truth)
+    test = simulation.draw(test_seed) if test is None else running.checked_frame(test, "test")
+    expected, grids = simulation.expected(test), simulation.grids(seeds[0])
 
     tasks = ((draw, grids, test) for draw in seeds)
     spreads, noises = [_Spread() for _ in procedures], []
-    for seen, predictions in running.run_all(world.once, tasks, repeats, n_jobs, "simulation"):
+    for seen, predictions in running.run_all(simulation.once, tasks, repeats, n_jobs, "simulation"):
         noises.append(seen)
         for spread, predicted in zip(spreads, predictions, strict=True):
             spread.add(predicted - expected[:, None])
@@ -176,7 +176,9 @@ def bias_variance(
 
 
 @dataclass(frozen=True)
-class _World:
+class _Simulation:
+    """The user's generator of data, its truth, and the procedures to run on it."""
+
     procedures: Mapping[Any, Procedure]
     simulate: Callable[[np.random.Generator], Any]
     truth: Callable[[Any], Any]

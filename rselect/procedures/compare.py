@@ -13,14 +13,17 @@ from rselect.procedures import running, scoring
 from rselect.procedures.comparison import Comparison
 from rselect.procedures.running import Procedure, blaming, take
 from rselect.results.fit import Fit
-from rselect.results.folds import make_folds
+from rselect.results.folds import Folds, Round, make_folds
 from rselect.results.metrics import METRICS, Metric, Predictions
+from rselect.results.prediction import is_known
 from rselect.results.resampling import CLIP, Scores, average_rounds, score_fold
 from rselect.sampling import RGenerator
 from rselect.types import Floats, Ints
 
 #: Resamples of a test set, for the standard error of a score that is not a mean over rows.
 BOOTSTRAPS = 200
+
+_UNSCORED = "a level that their training fold lacks, or a missing value that a model needs"
 
 
 @public
@@ -86,47 +89,19 @@ def compare(
     scorer = _Scorer(families, METRICS[metric], y, trials, threshold)
     if test is not None:
         return _on_test_set(fits, metric, scorer, test, seed)
-
     design = scoring.common_rows(fits, data, y, trials)
     plan = make_folds(design, 10 if folds is None else folds, seed, repeats, groups, stratify)
-    kept, factors = design.rows.kept, scoring.factor_codes(fits, data)
-    assert kept is not None
-
-    def split(round_: Any, fold: int) -> tuple[Ints, Ints]:
-        train, held_out = kept[round_.training_rows(fold)], kept[round_.test_rows(fold)]
-        return scoring.without_new_levels(train, held_out, factors)
-
-    places = [(round_, fold) for round_ in plan for fold in range(round_.count)]
-    work = ((procedures, data, fold, *split(round_, fold)) for round_, fold in places)
-    outcomes = running.run_all(_run_fold, work, len(places), n_jobs, "fold")
-    rounds: list[list[Scores]] = []
-    sizes, unscored = [], set()
-    for (round_, fold), (rows, links, size) in zip(places, outcomes, strict=True):
-        if fold == 0:
-            rounds.append([])
-        rows, links = scorer.known(rows, links)
-        if len(rows):
-            rounds[-1].append(scorer.score(rows, links, round_.is_tiny, CLIP))
-        sizes.append(size)
-        unscored.update(np.setdiff1d(kept[round_.test_rows(fold)], rows).tolist())
-    facts = [
-        ("Rows", _describe_rows(len(y), len(kept), len(unscored))),
-        ("Folds", plan.description),
-    ]
-    if not all(rounds):
-        raise RselectError(f"No held-out row could be scored: all have {_UNSCORED}.")
-    if unscored:
-        warn(f"{len(unscored):,} rows went unscored for all procedures. They have {_UNSCORED}.")
-    average_rounds(rounds)  # raises now if too few folds could be scored
-    return Comparison(fits, metric, rounds, np.mean(sizes, axis=0), facts)
-
-
-_UNSCORED = "a level that their training fold lacks, or a missing value that a model needs"
+    assert design.rows.kept is not None
+    return _on_folds(procedures, fits, metric, scorer, data, design.rows.kept, plan, n_jobs)
 
 
 def _describe_rows(given: int, used: int, unscored: int = 0) -> str:
-    dropped = f", {given - used:,} dropped as incomplete" * (used < given)
-    return f"{used:,} used{dropped}" + f"; {unscored:,} unscored for {_UNSCORED}" * (unscored > 0)
+    words = f"{used:,} used"
+    if used < given:
+        words += f", {given - used:,} dropped as incomplete"
+    if unscored:
+        words += f"; {unscored:,} unscored for {_UNSCORED}"
+    return words
 
 
 def _fit_all_rows(name: Any, procedure: Procedure, data: Any) -> Fit:
@@ -153,6 +128,8 @@ def _run_fold(
 
 @dataclass(frozen=True)
 class _Scorer:
+    """One metric against one truth, for procedures that may differ in family."""
+
     families: list[Family]
     metric: Metric
     y: Floats
@@ -161,7 +138,7 @@ class _Scorer:
 
     def known(self, rows: Ints, links: list[Floats]) -> tuple[Ints, list[Floats]]:
         """The rows that have a response and every procedure's prediction."""
-        known = np.all([scoring.is_known(values) for values in (self.y[rows], *links)], axis=0)
+        known = np.all([is_known(values) for values in (self.y[rows], *links)], axis=0)
         return rows[known], [link[known] for link in links]
 
     def score(self, rows: Ints, links: list[Floats], by_row: bool, clip: float = 0) -> Scores:
@@ -173,9 +150,52 @@ class _Scorer:
         return Scores(np.hstack([part.values for part in parts]), parts[0].weights)
 
 
+def _on_folds(
+    procedures: Mapping[Any, Procedure],
+    fits: dict[Any, Fit],
+    metric: str,
+    scorer: _Scorer,
+    data: Any,
+    kept: Ints,
+    plan: Folds,
+    n_jobs: int | None,
+) -> Comparison:
+    """Run every procedure again without each fold of the rows ``kept``, and score it there."""
+    factors = scoring.factor_codes(fits, data)
+
+    def split(round_: Round, fold: int) -> tuple[Ints, Ints]:
+        train, held_out = kept[round_.training_rows(fold)], kept[round_.test_rows(fold)]
+        return scoring.without_new_levels(train, held_out, factors)
+
+    places = [(round_, fold) for round_ in plan for fold in range(round_.count)]
+    work = ((procedures, data, fold, *split(round_, fold)) for round_, fold in places)
+    outcomes = running.run_all(_run_fold, work, len(places), n_jobs, "fold")
+    rounds: list[list[Scores]] = []
+    sizes, unscored = [], set()
+    for (round_, fold), (rows, links, size) in zip(places, outcomes, strict=True):
+        if fold == 0:
+            rounds.append([])
+        rows, links = scorer.known(rows, links)
+        if len(rows):
+            rounds[-1].append(scorer.score(rows, links, round_.is_tiny, CLIP))
+        sizes.append(size)
+        unscored.update(np.setdiff1d(kept[round_.test_rows(fold)], rows).tolist())
+    facts = [
+        ("Rows", _describe_rows(len(data), len(kept), len(unscored))),
+        ("Folds", plan.description),
+    ]
+    if not all(rounds):
+        raise RselectError(f"No held-out row could be scored: all have {_UNSCORED}.")
+    if unscored:
+        warn(f"{len(unscored):,} rows went unscored for all procedures. They have {_UNSCORED}.")
+    average_rounds(rounds)  # raises now if too few folds could be scored
+    return Comparison(fits, metric, rounds, np.mean(sizes, axis=0), facts)
+
+
 def _on_test_set(
     fits: dict[Any, Fit], metric: str, scorer: _Scorer, test: Any, seed: int
 ) -> Comparison:
+    """Score the fits row by row; a score of the rows as a whole is bootstrapped."""
     links = []
     for name, fit in fits.items():
         with blaming(f"Procedure {name!r}, on the test set"):

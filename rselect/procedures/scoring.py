@@ -17,8 +17,8 @@ from rselect.procedures.running import blaming, complete_rows, has_rows_of
 from rselect.results.fit import Fit
 from rselect.results.metrics import METRICS, find_metric
 from rselect.results.path import Path
-from rselect.results.prediction import read_truth
-from rselect.types import Bools, Floats, Ints
+from rselect.results.prediction import is_known, read_truth
+from rselect.types import Floats, Ints
 
 
 def truth_of(fit: Fit | Path, data: Any) -> tuple[Floats, Floats]:
@@ -35,11 +35,6 @@ def truth_of(fit: Fit | Path, data: Any) -> tuple[Floats, Floats]:
 def link_of(fit: Fit, data: Any) -> Floats:
     """The linear predictor for each row of ``data``; NaN where an input is missing."""
     return fit.predict(data, "link").to_numpy()
-
-
-def is_known(values: Floats) -> Bools:
-    """Which rows have no NaN."""
-    return ~np.isnan(values if values.ndim == 1 else values.sum(axis=1))
 
 
 def require_untransformed(fit: Fit, data: Any) -> None:

@@ -86,7 +86,8 @@ class Stability(Result):
         ]
         terms = self.table.head(MOST_PRINTED)
         terms = terms.assign(selected=np.where(terms["selected"], "yes", ""))
-        caption = f"{len(terms)} of {len(self.table):,} terms (all are in table)"
+        shortened = f"{len(terms)} of {len(self.table):,} terms (all are in table)"
+        caption = shortened if len(terms) < len(self.table) else ""
         headings = {
             "frequency": "Frequency",
             "se": "SE",
@@ -97,7 +98,7 @@ class Stability(Result):
         commonest = models.head(3).reset_index()[["frequency", "model"]]
         blocks = (
             Facts(facts),
-            Table(terms, caption * (len(terms) < len(self.table)), headings, decimals=decimals),
+            Table(terms, caption, headings, decimals=decimals),
             Table(commonest, "The commonest models", headings, show_index=False, decimals=decimals),
         )
         return Summary("Stability of selection", blocks)

@@ -40,7 +40,7 @@ def _shorten(text: str, most: int = 400) -> str:
     return text if len(text) <= most else f"{text[: most - 40]} ... {text[-35:]}"
 
 
-def _brief(value: Any) -> str:
+def _brief(value: object) -> str:
     if isinstance(value, list | tuple | np.ndarray):
         return f"[{listing([_brief(item) for item in value], 4)}]"
     if isinstance(value, Mapping):

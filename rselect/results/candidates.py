@@ -11,6 +11,7 @@ from rselect.display.summary import Block
 from rselect.errors import RselectError
 from rselect.results.call import Call
 from rselect.results.coefficients import Coefficients
+from rselect.results.criteria import Criterion, Models
 from rselect.results.fit import Fit
 from rselect.types import Floats, Ints
 
@@ -55,6 +56,25 @@ class Candidates(ABC):
     def can_interpolate(self) -> bool:
         """Whether the method could go on until it fits every row exactly."""
         return self.design.p + self.design.intercept >= self.design.n
+
+    def criterion(self, criterion: Criterion, sigma2: float | None = None) -> Floats:
+        """Every candidate's value of a criterion, unless an exact fit would be sure to win."""
+        design = self.design
+        unknown_variance = design.family.name == "gaussian" and sigma2 is None
+        if criterion.needs_variance and unknown_variance and self.can_interpolate:
+            raise RselectError(
+                f"With {design.p:,} columns and {design.n:,} rows the path can fit the data "
+                f"exactly, so {criterion.label} would always choose its far end. "
+                "Give the error variance as sigma2=, or use cv()."
+            )
+        return criterion.value(Models(design, self.deviance, self.df, sigma2, self.leave_one_out))
+
+    def criterion_or_nan(self, criterion: Criterion) -> Floats:
+        """A criterion as a column of a table: NaN if the data leaves it undefined."""
+        try:
+            return self.criterion(criterion)
+        except RselectError:
+            return np.full(len(self.deviance), np.nan)
 
     def leading_columns(self) -> Mapping[str, Any]:
         """The columns of ``Path.table`` that come before ``size``, such as ``lam``."""

@@ -8,8 +8,9 @@ import numpy as np
 
 from rselect.design.design import Design
 from rselect.errors import RselectError
+from rselect.families import Family
 from rselect.inference.least_squares import residual_variance
-from rselect.options import choice, number
+from rselect.options import choice_in_any_case, number
 from rselect.types import Floats
 
 
@@ -124,16 +125,24 @@ CRITERIA = {
     "bic": _information("BIC", lambda design: np.log(design.n)),
     "ric": _information("RIC", lambda design: 2 * np.log(max(design.p, 1))),
     "cp": Criterion("Cp", _cp, gaussian_only=True, needs_variance=True),
-    "adj_r2": Criterion("adjusted R-squared", _adjusted_r2, True, larger_is_better=True),
+    "adj_r2": Criterion(
+        "adjusted R-squared", _adjusted_r2, gaussian_only=True, larger_is_better=True
+    ),
     "gcv": Criterion("GCV", _gcv, gaussian_only=True),
     "loo": Criterion("leave-one-out error", _leave_one_out, gaussian_only=True),
     "leaps_bic": Criterion("leaps's BIC", _leaps_bic, gaussian_only=True, needs_variance=True),
 }
 
 
+def criteria_for(family: Family) -> dict[str, Criterion]:
+    """The criteria that suit a family."""
+    gaussian = family.name == "gaussian"
+    return {name: row for name, row in CRITERIA.items() if gaussian or not row.gaussian_only}
+
+
 def find_criterion(name: str, design: Design, option: str = "The criterion") -> Criterion:
     """The criterion of this name, if it suits the design's family."""
-    criterion = CRITERIA[choice(option, name.lower() if isinstance(name, str) else name, CRITERIA)]
+    criterion = CRITERIA[choice_in_any_case(option, name, CRITERIA)]
     if criterion.gaussian_only and design.family.name != "gaussian":
         raise RselectError(
             f"{name!r} is defined only for a Gaussian response. Use 'aic', 'bic' or cv()."

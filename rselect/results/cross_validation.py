@@ -69,7 +69,24 @@ class CrossValidation(ModelResult):
         return pd.DataFrame({**grid, "mean": self.mean, "se": self.se, "size": size})
 
     def chosen_row(self, rule: str) -> int:
-        """The row of ``table`` that a rule chooses."""
+        """The row of ``table`` that a rule chooses.
+
+        Parameters
+        ----------
+        rule : {"1se", "min"}
+            As in ``select``.
+
+        Returns
+        -------
+        int
+
+        Examples
+        --------
+        >>> import rselect as rs
+        >>> cv = rs.lasso("mpg ~ .", rs.datasets.load("mtcars")).cv()
+        >>> print(cv.chosen_row("min") == cv.table["mean"].idxmin())
+        True
+        """
         choice("rule", rule, RULES)
         order = self.path.candidates.cv_order()
         sign = -1 if METRICS[self.metric].larger_is_better else 1
@@ -86,6 +103,10 @@ class CrossValidation(ModelResult):
         ----------
         rule : {"1se", "min"}
             The simplest model within one standard error of the best score, or the best itself.
+
+        Returns
+        -------
+        Fit
 
         Examples
         --------

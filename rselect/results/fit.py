@@ -1,6 +1,7 @@
 """Fit: one model."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,7 @@ from rselect.results import prediction
 from rselect.results.call import Call, opening_facts
 from rselect.results.coefficients import Coefficients
 from rselect.results.criteria import Models, checked_variance, explained_share, find_criterion
+from rselect.results.metrics import confusion_counts
 from rselect.results.result import ModelResult
 from rselect.types import Floats, Ints
 
@@ -204,7 +206,14 @@ class Fit(ModelResult):
     ) -> pd.DataFrame:
         """Count test rows by predicted class (rows) and actual class (columns).
 
-        The arguments are those of ``evaluate``.
+        Parameters
+        ----------
+        new, y, threshold, offset
+            As in ``evaluate``.
+
+        Returns
+        -------
+        DataFrame
 
         Examples
         --------
@@ -219,13 +228,7 @@ class Fit(ModelResult):
         made = prediction.test_predictions(
             self.design, self.coefficients, new, y, offset, threshold
         )
-        if made.link.ndim == 3:
-            called, actual = np.eye(len(levels))[made.link[:, 0].argmax(axis=1)], made.y[:, 0]
-        else:
-            called, actual = (
-                np.hstack([1 - event, event]) for event in (made.called_event, made.y)
-            )
-        counts = (called.T * made.weights) @ actual
+        counts = confusion_counts(made)
         if np.allclose(counts, counts.round()):
             counts = counts.round().astype(int)
         names = pd.Index(levels)
@@ -235,7 +238,16 @@ class Fit(ModelResult):
     def criterion(self, name: str, sigma2: float | None = None) -> float:
         """The model's value of a criterion, such as ``"aic"``, ``"bic"`` or ``"cp"``.
 
-        ``sigma2`` is the error variance, if it is known.
+        Parameters
+        ----------
+        name : str
+            As in ``Path.criterion``.
+        sigma2 : float, optional
+            The error variance, if it is known.
+
+        Returns
+        -------
+        float
 
         Examples
         --------
@@ -257,6 +269,11 @@ class Fit(ModelResult):
     def refit(self) -> "Fit":
         """The unpenalized fit on the columns that this model selected.
 
+        Returns
+        -------
+        Fit
+            This fit itself, if it has no shrinkage.
+
         Examples
         --------
         >>> import rselect as rs
@@ -265,8 +282,10 @@ class Fit(ModelResult):
         """
         return self._without_shrinkage()
 
-    #: Computes the exact leave-one-out error, in an array of one, where there is a formula for it.
-    leave_one_out: Any = None
+    @property
+    def leave_one_out(self) -> Callable[[], Floats] | None:
+        """Computes the exact leave-one-out error, in an array of one, if it has a formula."""
+        return None
 
     def opening_facts(self) -> list[tuple[str, str]]:
         """The lines with which its summary starts."""
@@ -279,7 +298,7 @@ class Fit(ModelResult):
     def _interval(self, new: Any, interval: str, level: float, offset: Any) -> pd.DataFrame:
         raise RselectError("interval= is for least-squares fits. See lm(), or this fit's refit().")
 
-    def _labelled(self, values: Any, index: Any) -> Any:
+    def _labelled(self, values: np.ndarray, index: pd.Index) -> Any:
         if values.ndim == 1:
             return pd.Series(values, index=index, copy=False)
         return pd.DataFrame(values, index=index, columns=pd.Index(self.design.levels or ()))

@@ -11,10 +11,11 @@ import pandas as pd
 from rselect.design.design import Design, FoldMoments
 from rselect.design.schema import Rows
 from rselect.errors import RselectError, listing, warn
+from rselect.inference.least_squares import is_wide
 from rselect.memory import require_memory
 from rselect.options import flag, whole
 from rselect.sampling import RGenerator
-from rselect.types import Bools, Ints
+from rselect.types import Bools, Floats, Ints
 
 if TYPE_CHECKING:
     from rselect.results.resampling import RowScorer, Scores
@@ -51,7 +52,7 @@ class Round:
         """One set of moments for each fold, if a Gaussian design's folds are best served so."""
         cells = self.count * (design.p + 1) ** 2
         fits = cells <= 1 << 24 or (cells <= design.n * design.p and not design.is_sparse)
-        tall = design.family.name == "gaussian" and design.n > design.p + 1
+        tall = design.family.name == "gaussian" and not is_wide(design)
         if tall and fits and self.splits is None:
             return FoldMoments(design, self.fold, self.count)
         return None
@@ -139,15 +140,15 @@ class Draw:
             description += f", repeated {self.repeats} times"
         return Folds(rounds, description, None if kinds else self.seed)
 
-    def strata(self) -> Any:
+    def strata(self) -> Floats:
         """A value for each row or group; folds take turns through them in sorted order."""
         y = self.design.y
-        if y.ndim == 2:
-            y = np.argsort(np.argsort(-y.sum(axis=0)))[y.argmax(axis=1)]
+        if y.ndim == 2:  # number the classes from the commonest
+            y = np.argsort(np.argsort(-y.sum(axis=0)))[y.argmax(axis=1)].astype(float)
         y = np.where(self.design.row_weights > 0, y, y.min() - 1)
         return y if self.group is None else np.bincount(self.group, y) / np.bincount(self.group)
 
-    def one(self, generator: RGenerator, strata: Any) -> Ints:
+    def one(self, generator: RGenerator, strata: Floats | None) -> Ints:
         """Each row's fold in one round."""
         rows = self.design.rows
         units = rows.n_input - rows.n_dropped if self.group is None else int(self.group.max()) + 1
@@ -215,20 +216,25 @@ def _row_labels(labels: Any, option: str, rows: Rows) -> Ints:
     return codes
 
 
+def _training_needs(design: Design) -> dict[str, Floats]:
+    """What every training set must have some of, and how much of it each row holds."""
+    if design.levels is not None:
+        shares = design.y.T if design.y.ndim == 2 else [1 - design.y, design.y]
+        names = (f"rows of class {level!r}" for level in design.levels)
+        return dict(zip(names, shares, strict=True))
+    if design.family.name == "poisson":
+        return {"non-zero counts": design.y}
+    return {"rows of non-zero weight": np.ones(len(design.y))}
+
+
 def _untrainable(design: Design, plan: Folds) -> str | None:
     """Why some fold cannot be trained on, if it cannot."""
     if design.family.name == "gaussian" and design.weights is None:
         return None
-    if design.levels is None:
-        mass = design.y if design.family.name == "poisson" else np.ones(len(design.y))
-        masses = {"rows of non-zero weight" if mass is not design.y else "non-zero counts": mass}
-    else:
-        shares = design.y.T if design.y.ndim == 2 else [1 - design.y, design.y]
-        names = (f"rows of class {level!r}" for level in design.levels)
-        masses = dict(zip(names, shares, strict=True))
+    needs = _training_needs(design)
     for round_ in plan:
-        for name, mass in masses.items():
-            present = mass * design.row_weights > 0
+        for name, amount in needs.items():
+            present = amount * design.row_weights > 0
             if round_.splits is None:
                 held_out = np.bincount(round_.fold[present], minlength=round_.count)
                 lacking = np.flatnonzero(held_out == present.sum()).tolist()

@@ -1,5 +1,6 @@
 """A least-squares fit."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -38,9 +39,10 @@ class LinearFit(UnpenalizedFit):
         """A matrix whose product with its transpose is the estimated coefficients' covariance."""
         return self.sigma * self.linear.whitener
 
-    def leave_one_out(self) -> Floats:
-        """The exact leave-one-out mean squared error, in an array of one."""
-        return np.array([self._leave_one_out])
+    @property
+    def leave_one_out(self) -> Callable[[], Floats]:
+        """Computes the exact leave-one-out mean squared error, in an array of one."""
+        return lambda: np.array([self._leave_one_out])
 
     @cached_property
     def _leave_one_out(self) -> float:
@@ -66,7 +68,8 @@ class LinearFit(UnpenalizedFit):
         else:
             rows = prediction.new_rows(design, self.columns, new, offset)
             centre, index = self.coefficients.link(rows.x, rows.offset)[:, 0], rows.index
-            x, weights = rows.x if isinstance(rows.x, np.ndarray) else rows.x.toarray(), np.ones(1)
+            x = rows.x if isinstance(rows.x, np.ndarray) else rows.x.toarray()
+            weights = np.ones(1)
         with np.errstate(divide="ignore", invalid="ignore"):
             variance = np.square(self.linear.whiten(x[:, self.linear.independent])).sum(axis=1)
             if interval == "prediction":
@@ -104,7 +107,7 @@ class LinearFit(UnpenalizedFit):
     def __getstate__(self) -> dict[str, Any]:
         design = self.design
         if design.matrix is not None:
-            self.leave_one_out()
+            self.leave_one_out()  # cached now, while the matrix is at hand
         state = super().__getstate__()
         if not is_wide(design):  # Cp asks for the full model's variance
             known = vars(design).keys() & {"triangle", "means"}

@@ -90,6 +90,15 @@ def _auc(p: Predictions) -> Floats:
     return pairs / events.sum() / others.sum()
 
 
+def confusion_counts(p: Predictions) -> Floats:
+    """For one model, the weight of each predicted class (rows) and actual class (columns)."""
+    if p.link.ndim == 3:
+        called, actual = np.eye(p.link.shape[2])[p.link[:, 0].argmax(axis=1)], p.y[:, 0]
+    else:
+        called, actual = np.hstack([1 - p.called_event, p.called_event]), np.hstack([1 - p.y, p.y])
+    return (called.T * p.weights) @ actual
+
+
 @dataclass(frozen=True)
 class Metric:
     """A row of the table: a loss for each row, or else a score for the rows as a whole."""

@@ -14,7 +14,6 @@ from rselect.results import prediction
 from rselect.results.call import opening_facts
 from rselect.results.candidates import Candidates
 from rselect.results.criteria import (
-    Models,
     best_row,
     checked_variance,
     explained_share,
@@ -118,6 +117,10 @@ class Path(ModelResult):
         gamma, l1_ratio : float
             Beside one of the above: which blend of a relaxed path, or which of several ratios.
 
+        Returns
+        -------
+        Fit
+
         Examples
         --------
         >>> import rselect as rs
@@ -154,6 +157,11 @@ class Path(ModelResult):
         sigma2 : float, optional
             The error variance. It is needed where the path can fit every row exactly.
 
+        Returns
+        -------
+        Series
+            On the index of ``table``.
+
         Examples
         --------
         >>> import rselect as rs
@@ -161,25 +169,22 @@ class Path(ModelResult):
         >>> print(path.criterion("aic").round(2)[0])
         208.76
         """
-        design, candidates = self.design, self._guarded()
-        criterion, sigma2 = find_criterion(name, design), checked_variance(sigma2, design)
-        unknown_variance = design.family.name == "gaussian" and sigma2 is None
-        if criterion.needs_variance and unknown_variance and candidates.can_interpolate:
-            raise RselectError(
-                f"With {design.p:,} columns and {design.n:,} rows the path can fit the data "
-                f"exactly, so {criterion.label} would always choose its far end. "
-                "Give the error variance as sigma2=, or use cv()."
-            )
-        models = Models(
-            design, candidates.deviance, candidates.df, sigma2, candidates.leave_one_out
-        )
-        return pd.Series(criterion.value(models), name=name)
+        criterion = find_criterion(name, self.design)
+        values = self._guarded().criterion(criterion, checked_variance(sigma2, self.design))
+        return pd.Series(values, name=name)
 
     @public
     def select(self, name: str, sigma2: float | None = None) -> Fit:
         """The best candidate by a criterion; a tie goes to the simpler one.
 
-        The arguments are those of ``criterion``.
+        Parameters
+        ----------
+        name, sigma2
+            As in ``criterion``.
+
+        Returns
+        -------
+        Fit
 
         Examples
         --------
@@ -199,7 +204,17 @@ class Path(ModelResult):
     def predict(
         self, new: Any, kind: str = "response", *, threshold: float = 0.5, offset: Any = None
     ) -> pd.DataFrame:
-        """Predict new data: a column per candidate. The arguments are ``Fit.predict``'s.
+        """Predict new data with every candidate.
+
+        Parameters
+        ----------
+        new, kind, threshold, offset
+            As in ``Fit.predict``.
+
+        Returns
+        -------
+        DataFrame
+            A column per candidate, on the data's index.
 
         Examples
         --------
@@ -217,7 +232,17 @@ class Path(ModelResult):
     def evaluate(
         self, new: Any, y: Any = None, *, threshold: float = 0.5, offset: Any = None
     ) -> pd.DataFrame:
-        """Score test data: a row per candidate. The arguments are ``Fit.evaluate``'s.
+        """Score every candidate on test data.
+
+        Parameters
+        ----------
+        new, y, threshold, offset
+            As in ``Fit.evaluate``.
+
+        Returns
+        -------
+        DataFrame
+            A row per candidate, and a column per score.
 
         Examples
         --------
@@ -257,6 +282,10 @@ class Path(ModelResult):
         stratify : bool
             Whether each fold gets its share of every class.
 
+        Returns
+        -------
+        CrossValidation
+
         Examples
         --------
         >>> import rselect as rs
@@ -283,17 +312,19 @@ class Path(ModelResult):
         blocks = candidates.blocks()
         if blocks is None:
             rows = np.unique(np.linspace(0, len(self) - 1, MOST_PRINTED).round().astype(int))
-            caption = f"{len(rows)} of {len(self):,} candidates (all are in table)"
+            thinned = f"{len(rows)} of {len(self):,} candidates (all are in table)"
+            caption = thinned if len(rows) < len(self) else ""
             deviance = "RSS" if self.design.family.name == "gaussian" else "Deviance"
             headings = {**HEADINGS, "deviance": deviance}
-            blocks = [Table(self.table.iloc[rows], caption * (len(rows) < len(self)), headings)]
+            blocks = [Table(self.table.iloc[rows], caption, headings)]
         return Summary(f"{candidates.title} path", [facts, *blocks])
 
     def _guarded(self) -> Candidates:
+        """The candidates, which will notice an edit to a borrowed X if they read it."""
         self.design.verify_on_reading()
         return self.candidates
 
-    def _frame(self, values: Any, index: pd.Index, columns: pd.Index) -> pd.DataFrame:
+    def _frame(self, values: np.ndarray, index: pd.Index, columns: pd.Index) -> pd.DataFrame:
         if values.ndim == 3:
             columns = pd.MultiIndex.from_product([columns, self.design.levels or ()])
             values = values.reshape(len(index), len(columns))

@@ -17,7 +17,7 @@ from rselect.families import as_classes
 from rselect.options import choice, number
 from rselect.results.coefficients import Coefficients
 from rselect.results.metrics import Predictions, metrics_for
-from rselect.types import Floats, Ints
+from rselect.types import Bools, Floats, Ints
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -66,7 +66,7 @@ def new_link(
     return coefficients.link(rows.x, rows.offset), rows.index
 
 
-def on_scale(design: Design, link: Floats, kind: str, threshold: float) -> Any:
+def on_scale(design: Design, link: Floats, kind: str, threshold: float) -> np.ndarray:
     """Linear predictors as the ``kind`` of prediction that was asked for."""
     if choice("kind", kind, ("response", "link", "class")) == "link":
         return link
@@ -100,7 +100,7 @@ def test_predictions(
     truth, weights = read_truth(design, new, y)
     if len(truth) != len(link):
         raise RselectError(f"The new X has {len(link):,} rows but y has {len(truth):,}.")
-    known = ~(_has_nan(link) | _has_nan(truth))
+    known = is_known(link) & is_known(truth)
     if not known.any():
         raise NothingToScore("The new data has no complete row to score.")
     threshold = number("threshold", threshold, 0, 1)
@@ -109,8 +109,9 @@ def test_predictions(
     return Predictions(design.family, truth[:, None], link, weights, threshold)
 
 
-def _has_nan(values: Floats) -> Any:
-    return np.isnan(values).any(axis=tuple(range(1, values.ndim)))
+def is_known(values: Floats) -> Bools:
+    """Which rows have no NaN."""
+    return np.logical_not(np.isnan(values).any(axis=tuple(range(1, values.ndim))))
 
 
 def scores(predictions: Predictions) -> pd.DataFrame:

@@ -81,6 +81,8 @@ def cross_validate(candidates: Candidates, folds: Folds, metric: Metric) -> tupl
 
 
 class _RoundScorer:
+    """One division of the rows, fitted and scored a fold at a time."""
+
     def __init__(self, candidates: Candidates, round_: Round, metric: Metric) -> None:
         self.candidates, self.round, self.metric = candidates, round_, metric
         self.design = design = candidates.design
@@ -88,6 +90,7 @@ class _RoundScorer:
         self.moments = round_.moments(design) if candidates.uses_moments else None
 
     def run(self) -> list[Scores]:
+        """Every fold's scores, on several threads if there is work enough."""
         design, count = self.design, self.round.count
         work = design.n * design.p * 1000.0
         if self.moments is not None:
@@ -96,21 +99,23 @@ class _RoundScorer:
         return thread_map(self.score, range(count), work)
 
     def score(self, fold: int) -> Scores:
+        """Run the method without one fold, and score its models on that fold."""
         shared = None if self.moments is None else (self.moments, fold)
         train = self.design.training(self.round.training_rows(fold), shared)
         try:
             coefficients = self.candidates.refit(train)
         except RselectError as error:
             raise RselectError(f"In fold {fold + 1} of the cross-validation: {error}") from error
-        scorer = RowScorer(coefficients, self.metric, self.by_row)
-        scores = self.from_moments(coefficients, fold) or self.round.score(
-            self.design, fold, scorer
-        )
-        if self.candidates.lars_folds:
+        scores = self.from_moments(coefficients, fold)
+        if scores is None:
+            scorer = RowScorer(coefficients, self.metric, self.by_row)
+            scores = self.round.score(self.design, fold, scorer)
+        if self.candidates.lars_folds:  # cv.lars counts folds equally, whatever their size
             return Scores(scores.values, np.sign(scores.weights))
         return scores
 
     def from_moments(self, coefficients: Coefficients, fold: int) -> Scores | None:
+        """A fold's squared errors without reading its rows, where that is quicker and accurate."""
         squared = self.metric in (METRICS["mse"], METRICS["deviance"])
         if self.moments is None or self.by_row or not squared:
             return None

@@ -22,7 +22,14 @@ class Result(ABC):
 
     @abstractmethod
     def summary(self) -> Summary:
-        """The result as it is printed: text in a terminal, HTML in a notebook."""
+        """The result as it is printed: text in a terminal, HTML in a notebook.
+
+        Examples
+        --------
+        >>> import rselect as rs
+        >>> rs.lm("mpg ~ wt", rs.datasets.load("mtcars")).summary().title
+        'Linear model'
+        """
 
     @public
     def plot(
@@ -71,6 +78,10 @@ class ModelResult(Result):
         ----------
         file : str
             Where the script will find the data. Save it with ``data.to_csv(file, index=False)``.
+
+        Returns
+        -------
+        str
 
         Examples
         --------

@@ -26,6 +26,12 @@ class ShrunkenFit(Fit):
     ----------
     lam : float or None
         The penalty at which it is the solution.
+
+    Examples
+    --------
+    >>> import rselect as rs
+    >>> list(rs.lasso("mpg ~ .", rs.datasets.load("mtcars")).at(lam=1).table)
+    ['estimate', 'standardized']
     """
 
     def __init__(

@@ -159,7 +159,17 @@ class UnpenalizedFit(Fit):
 
     @public
     def confint(self, level: float = 0.95) -> pd.DataFrame:
-        """The coefficients' ``lower`` and ``upper`` limits; by profile likelihood in a GLM.
+        """The coefficients' confidence intervals; by profile likelihood in a GLM.
+
+        Parameters
+        ----------
+        level : float
+            Each interval's coverage.
+
+        Returns
+        -------
+        DataFrame
+            A row per coefficient, with its ``lower`` and ``upper`` limits.
 
         Examples
         --------

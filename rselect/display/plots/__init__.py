@@ -15,16 +15,17 @@ from rselect.options import choice
 from rselect.procedures.bias_variance import BiasVariance
 from rselect.procedures.comparison import Comparison
 from rselect.procedures.stability import Stability
-from rselect.results.criteria import CRITERIA
+from rselect.results.criteria import criteria_for
 from rselect.results.cross_validation import CrossValidation
 from rselect.results.fit import Fit
 from rselect.results.path import Path
+from rselect.results.result import Result
 from rselect.results.unpenalized import UnpenalizedFit
 
-Plots = dict[str, Callable[..., Any]]
+Plots = dict[str, Callable[..., object]]
 
 
-def plot(result: Any, kind: str | None, x: str | None, ax: Axes | None, new: Any = None) -> Axes:
+def plot(result: Result, kind: str | None, x: str | None, ax: Axes | None, new: Any = None) -> Axes:
     """Draw a result, as ``Result.plot`` describes."""
     plots = _plots_of(result)
     kind = next(iter(plots)) if kind is None else choice("kind", kind, plots)
@@ -49,7 +50,7 @@ def plot(result: Any, kind: str | None, x: str | None, ax: Axes | None, new: Any
     return ax
 
 
-def _plots_of(result: Any) -> Plots:
+def _plots_of(result: Result) -> Plots:
     if isinstance(result, Fit):
         return _fit_plots(result)
     if isinstance(result, Path):
@@ -78,10 +79,9 @@ def _fit_plots(fit: Fit) -> Plots:
 
 
 def _path_plots(path: Path) -> Plots:
-    gaussian = path.design.family.name == "gaussian"
-    names = [name for name, row in CRITERIA.items() if gaussian or not row.gaussian_only]
+    scores = [*criteria_for(path.design.family), "deviance", "dev_ratio"]
     plots: Plots = {"coefficients": paths.coefficients}
-    plots |= {name: partial(paths.score, name) for name in [*names, "deviance", "dev_ratio"]}
+    plots |= {name: partial(paths.score, name) for name in scores}
     if path.candidates.call.name != "subsets":
         return plots
     usual = searches.usual_score(path)

@@ -218,5 +218,7 @@ def coefficients(fit: Fit, x: str | None, ax: Axes) -> None:
     if len(dots) > 1:
         legend(ax, dots, design.levels or ())
     name_rows(ax, [names[j] for j in shown])
-    title = f"The {len(shown)} largest of {len(names):,}" * (len(shown) < len(names))
-    label_axes(ax, label, title=title if names else "No column is in the model")
+    title = "" if names else "No column is in the model"
+    if len(shown) < len(names):
+        title = f"The {len(shown)} largest of {len(names):,}"
+    label_axes(ax, label, title=title)

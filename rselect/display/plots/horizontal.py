@@ -1,16 +1,16 @@
 """The horizontal axis of a path. Whatever it measures, models grow from left to right."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
 from rselect.display.plots.style import GREY
 from rselect.options import choice
-from rselect.types import Floats
+from rselect.types import Floats, Ints
 
 LABELS = {
     "lam": "λ",
@@ -38,7 +38,7 @@ class Horizontal:
     log: bool
 
     @classmethod
-    def of(cls, table: pd.DataFrame, x: Any, method: str = "") -> "Horizontal":
+    def of(cls, table: pd.DataFrame, x: str | None, method: str = "") -> "Horizontal":
         """The axis called ``x`` among a table's columns; by default, the usual for the method."""
         known = [name for name in LABELS if name.replace("log_lambda", "lam") in table]
         if x is None:
@@ -62,7 +62,7 @@ class Horizontal:
         elif np.array_equal(self.values, self.values.round()) and np.ptp(self.values) > 1:
             ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
 
-    def show_sizes(self, ax: Axes, sizes: Any, rows: Any = slice(None)) -> None:
+    def show_sizes(self, ax: Axes, sizes: ArrayLike, rows: Ints) -> None:
         """Write the size of some models along the top, where there is room."""
         values, sizes = self.values[rows], np.asarray(sizes)[rows]
         placed = ~np.isnan(values)

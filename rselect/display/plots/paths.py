@@ -97,8 +97,9 @@ def coefficients(path: Path, x: str | None, ax: Axes, ratio: float | None = None
     ax.update_datalim([(along[0], 0)])
     ax.margins(x=0.01)
     horizontal.show_sizes(ax, table["size"], rows)
-    notes = [name] * bool(name)
-    notes += [f"The {len(named)} largest of {len(order):,} are named"] * (len(named) < len(order))
+    notes = [name] if name else []
+    if len(named) < len(order):
+        notes.append(f"The {len(named)} largest of {len(order):,} are named")
     if notes:
         ax.set_title("; ".join(notes), fontsize="medium")
     return horizontal

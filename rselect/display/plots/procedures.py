@@ -69,7 +69,7 @@ def frequencies(stability: Stability, x: str | None, ax: Axes) -> None:
         legend(ax, loc="lower right")
     title = f"The {len(table)} most often chosen of {len(stability.table):,} terms"
     label = f"Share of {len(stability.choices):,} resamples in which it is chosen"
-    label_axes(ax, label, title=title * (len(table) < len(stability.table)))
+    label_axes(ax, label, title=title if len(table) < len(stability.table) else "")
 
 
 def parts(result: BiasVariance, x: str | None, ax: Axes) -> None:

@@ -25,6 +25,7 @@ from rselect.methods.subsets.candidates import SubsetCandidates
 from rselect.options import choice
 from rselect.results.criteria import CRITERIA
 from rselect.results.path import Path
+from rselect.results.unpenalized import UnpenalizedFit
 
 MOST_MODELS = 25
 MOST_COLUMNS = 45
@@ -65,17 +66,20 @@ def grid(path: Path, x: str | None, ax: Axes) -> None:
     )
     name_rows(ax, format_numbers(values[rows].tolist()))
     _name_columns(ax, [path.design.schema.names[j] for j in columns])
-    notes = [f"The best {len(rows)} of {len(path):,} models"] * (len(rows) < len(path))
-    notes += [f"{len(columns)} of {path.design.p:,} columns"] * (len(columns) < path.design.p)
+    notes = []
+    if len(rows) < len(path):
+        notes.append(f"The best {len(rows)} of {len(path):,} models")
+    if len(columns) < path.design.p:
+        notes.append(f"{len(columns)} of {path.design.p:,} columns")
     label_axes(ax, "", label, "; ".join(notes))
 
 
-def steps(fit: Any, x: str | None, ax: Axes) -> None:
+def steps(fit: UnpenalizedFit, x: str | None, ax: Axes) -> None:
     """The criterion after each step, or the column ``x`` of ``steps``."""
     table = fit.steps
-    numeric = [name for name in table if table[name].dtype.kind == "f"]
+    numeric = [name for name in table.columns if table[name].dtype.kind == "f"]
     if x is None:
-        by = fit.call.options["by"].lower()
+        by = fit.call.options["by"]
         x = "p_value" if by == "pvalue" else by
     values = table[choice("x", x, numeric)].to_numpy()
     places, signs = np.arange(len(table)), table["action"].fillna("").str[:1].to_numpy()

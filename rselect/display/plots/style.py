@@ -27,7 +27,7 @@ def line_style(number: int) -> dict[str, Any]:
     return {"color": COLOURS[place], "linestyle": DASHES[lap % len(DASHES)]}
 
 
-def short(name: Any, most: int = 28) -> str:
+def short(name: object, most: int = 28) -> str:
     """A name that leaves room for the plot."""
     text = plain(name)
     return text if len(text) <= most else f"{text[: most - 9]}…{text[-8:]}"
@@ -46,7 +46,7 @@ def label_axes(ax: Axes, x: str, y: str = "", title: str = "") -> None:
         ax.set_title(title, fontsize="medium", **LITERAL)
 
 
-def name_rows(ax: Axes, names: Iterable[Any]) -> None:
+def name_rows(ax: Axes, names: Iterable[object]) -> None:
     """Put a name at each of 0, 1, 2, ... down the vertical axis."""
     labels = [short(name) for name in names]
     size = "small" if len(labels) > 15 else "medium"
@@ -54,7 +54,9 @@ def name_rows(ax: Axes, names: Iterable[Any]) -> None:
     ax.set_ylim(max(len(labels), 1) - 0.5, -0.5)
 
 
-def legend(ax: Axes, handles: Sequence[Any] = (), names: Sequence[Any] = (), **where: Any) -> None:
+def legend(
+    ax: Axes, handles: Sequence[Any] = (), names: Sequence[object] = (), **where: Any
+) -> None:
     """A legend of the labelled artists, or of ``handles`` under the user's ``names``."""
     given = (handles, ["name"] * len(names)) if handles else ()
     texts = ax.legend(

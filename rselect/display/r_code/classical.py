@@ -11,7 +11,9 @@ from rselect.display.r_code.language import call, literal, snippet, vector
 from rselect.formula.schema import FormulaSchema
 from rselect.methods.search.recoding import is_recoded
 from rselect.methods.search.units import Units
+from rselect.methods.stepwise import default_start
 from rselect.results.fit import Fit
+from rselect.types import Bools
 
 #: The ``k`` of R's ``step``.
 PENALTIES = {
@@ -85,7 +87,7 @@ def _full_model(design: Design) -> list[str]:
     return lines
 
 
-def _refit_with(design: Design, terms: Any) -> str:
+def _refit_with(design: Design, terms: Bools) -> str:
     return f"update(full, {data.formula(design, np.flatnonzero(terms).tolist())})"
 
 
@@ -94,9 +96,7 @@ def _stepwise(design: Design, options: Mapping[str, Any]) -> list[str] | None:
     if by not in (*PENALTIES, "pvalue") or design.p + design.intercept >= design.n:
         return None
     units = Units(design.schema, keep=options["keep"])
-    if start is None:
-        starts_empty = direction == "forward" or (direction, by) == ("both", "pvalue")
-        start = "empty" if starts_empty else "full"
+    start = default_start(direction, by) if start is None else start
     lines = [*_full_model(design), f"least <- {_refit_with(design, units.kept)}"]
     first = {"empty": "least", "full": "full"}.get(start)
     if first is None:

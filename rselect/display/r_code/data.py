@@ -35,17 +35,12 @@ def read_data(design: Design, file: str) -> list[str]:
         assert isinstance(schema, FormulaSchema)
         lines = _read_table(schema, file)
     response = _response_column(design)
-    if response is not None and design.levels and _has_levels(design):
+    has_classes = schema.response.levels is not None  # and not numbers that stand for them
+    if response is not None and design.levels and has_classes:
         lines.append(_factor(response, design.levels, ordered=False))
     for name, values in _per_row(design).items():
         lines.append(f"{name} <- {vector(_on_input_rows(design, values))}")
     return [*lines, f"f <- {formula(design)}"]
-
-
-def _has_levels(design: Design) -> bool:
-    """Whether the response held classes, and not numbers that stand for them."""
-    schema: Any = design.schema
-    return schema.response.levels is not None
 
 
 def _read_table(schema: FormulaSchema, file: str) -> list[str]:
@@ -115,13 +110,13 @@ def _factor(name: str, levels: Iterable[Any], ordered: bool) -> str:
     return f"{_column(name)} <- {made}"
 
 
-def _constant(name: str, value: Any) -> str:
+def _constant(name: str, value: object) -> str:
     if not isinstance(value, Vector) or value.data.ndim != 1 or value.kind == "time":
         refuse(f"the formula uses {name} from context=, which exists only in Python.")
     if value.has_levels:
         return vector(np.nan if code < 0 else value.labels[code] for code in value.data)
-    numbers = vector(value.data)
-    return f"as.logical({numbers})" if value.kind == "logical" else numbers
+    values = vector(value.data)
+    return f"as.logical({values})" if value.kind == "logical" else values
 
 
 def _unused(name: str, taken: Iterable[str]) -> str:
@@ -132,9 +127,12 @@ def _unused(name: str, taken: Iterable[str]) -> str:
     return name
 
 
-def _names_in_formula(design: Design) -> list[str]:
+def local_name(design: Design, name: str) -> str:
+    """A name for one of the script's own vectors, which ``lm`` will not take for a column."""
     schema = design.schema
-    return [*schema.expanded.columns, *schema.context] if isinstance(schema, FormulaSchema) else []
+    if not isinstance(schema, FormulaSchema):
+        return name
+    return _unused(name, [*schema.expanded.columns, *schema.context])
 
 
 def _has_formula(design: Design) -> bool:
@@ -144,7 +142,7 @@ def _has_formula(design: Design) -> bool:
 def _response_column(design: Design) -> str | None:
     """The response's column in ``d``, unless it is an expression."""
     if not _has_formula(design):
-        return _unused("y", _names_in_formula(design))
+        return local_name(design, "y")
     left = parse_formula(design.schema.formula()).left
     return left.value if left is not None and left.kind == "name" else None
 
@@ -177,7 +175,7 @@ def _per_row(design: Design) -> dict[str, Floats]:
         if isinstance(design.schema, FormulaSchema) and design.schema.expanded.offsets:
             refuse("there is both an offset() term and offset=. Write both in the formula.")
         given["row_offset"] = design.offset
-    return {_unused(name, _names_in_formula(design)): values for name, values in given.items()}
+    return {local_name(design, name): values for name, values in given.items()}
 
 
 def _on_input_rows(design: Design, values: Floats) -> Floats:
@@ -201,12 +199,9 @@ def matrix(design: Design) -> list[str]:
     ]
     if "weights" in arguments:
         lines.append("w <- model.weights(frame)")
-    return lines + ["o <- model.offset(frame)"] * (design.offset is not None)
-
-
-def local_name(design: Design, name: str) -> str:
-    """A name for a vector that ``lm`` will look for."""
-    return _unused(name, _names_in_formula(design))
+    if design.offset is not None:
+        lines.append("o <- model.offset(frame)")
+    return lines
 
 
 def over_folds(plan: Folds, body: list[str], lars_style: bool = False) -> list[str]:

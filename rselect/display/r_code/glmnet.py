@@ -7,9 +7,11 @@ import numpy as np
 from rselect.design.design import Design
 from rselect.display.r_code import data
 from rselect.display.r_code.language import call, literal, refuse, snippet, vector
+from rselect.methods.penalized.path import PenalizedFit
 from rselect.methods.penalized.penalty import Penalty
 from rselect.results.cross_validation import CrossValidation
 from rselect.results.path import Path
+from rselect.results.shrunken import ShrunkenFit
 from rselect.types import Floats
 
 MEASURES = {"misclassification": "class"}
@@ -18,8 +20,9 @@ MEASURES = {"misclassification": "class"}
 FEWEST_FOR_AUC = 10
 
 
-def fit(result: Any) -> list[str]:
+def fit(result: ShrunkenFit) -> list[str]:
     """One model: glmnet solves at its very lambda, so nothing is interpolated."""
+    assert isinstance(result, PenalizedFit) and result.lam is not None
     design, relaxed = result.design, result.gamma < 1
     lambdas = result.lam * np.array([2.0, 1.0] if relaxed else [1.0])  # it cannot relax just one
     solved = _glmnet("glmnet", design, result.penalty, lambdas, relaxed)
@@ -130,10 +133,8 @@ def _glmnet(
         refuse("glmnet has no group lasso.")
     alpha, lambdas = _on_glmnet_scale(design, penalty, lambdas)
     excluded = penalty.lower == penalty.upper
-    lower, upper = (
-        np.where(excluded, -np.inf, penalty.lower),
-        np.where(excluded, np.inf, penalty.upper),
-    )
+    lower = np.where(excluded, -np.inf, penalty.lower)
+    upper = np.where(excluded, np.inf, penalty.upper)
     factor = penalty.factor  # glmnet counts an excluded column's as 1 before it rescales them
     factor = factor / factor[excluded][0] if excluded.any() and factor[excluded][0] else factor
     return call(

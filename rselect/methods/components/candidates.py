@@ -64,11 +64,14 @@ class ComponentCandidates(Candidates):
         if count is None:
             count = most if call.name == "pls" else self.n_found
 
-        slopes = np.zeros((count + 1, len(self.usable)))
+        # Scores are orthonormal, so each component adds its own slopes and explains its own share.
         moves = found.directions * found.effects[:, None] / self.scale[self.usable]
+        slopes = np.zeros((count + 1, len(self.usable)))
         np.cumsum(moves, axis=0, out=slopes[1 : self.n_found + 1])
         slopes[self.n_found + 1 :] = slopes[self.n_found]
         self._coefficients = self.scaling.coefficients(self.usable, slopes)
+
+        # The RSS is summed back from the last model, so that a small one loses no digits.
         self._rss = np.full(count + 1, found.rss)
         self._rss[: self.n_found] += np.cumsum(found.effects[::-1] ** 2)[::-1]
         self.x_ratio = np.append(0.0, np.full(count, np.nan))
@@ -90,7 +93,7 @@ class ComponentCandidates(Candidates):
         return np.arange(len(self._rss))
 
     @property
-    def df(self) -> Any:
+    def df(self) -> np.ndarray:
         """The components and the intercept."""
         return self.size + self.design.intercept
 

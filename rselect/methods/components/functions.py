@@ -76,7 +76,17 @@ def pls(
     """Partial least squares, as R's ``pls::plsr``.
 
     Each component is the combination of columns that has the greatest covariance with the
-    response among those uncorrelated with the earlier ones. Arguments and result are ``pcr``'s.
+    response among those uncorrelated with the earlier ones.
+
+    Parameters
+    ----------
+    formula, data, standardize, max_size, weights, offset, intercept, context
+        As in ``pcr``.
+
+    Returns
+    -------
+    Path
+        As from ``pcr``.
 
     Examples
     --------

@@ -16,7 +16,7 @@ from rselect.options import number, whole
 from rselect.results.call import Call
 from rselect.results.candidates import Candidates
 from rselect.results.coefficients import Coefficients
-from rselect.results.criteria import CRITERIA, Models
+from rselect.results.criteria import CRITERIA
 from rselect.results.shrunken import ShrunkenFit
 from rselect.types import Bools, Floats, Ints
 
@@ -92,13 +92,7 @@ class LarsCandidates(Candidates):
     @cached_property
     def cp(self) -> Floats:
         """Mallows's Cp at each knot; NaN if least squares leaves no error to estimate."""
-        unknown = np.full(len(self.deviance), np.nan)
-        if self.can_interpolate:
-            return unknown
-        try:
-            return CRITERIA["cp"].value(Models(self.design, self.deviance, self.df))
-        except RselectError:
-            return unknown
+        return self.criterion_or_nan(CRITERIA["cp"])
 
     @property
     def skipped(self) -> str:

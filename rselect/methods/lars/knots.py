@@ -1,6 +1,7 @@
 """A design's whole LARS path, by whichever route suits its shape."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import qr, solve_triangular
@@ -63,19 +64,25 @@ def find_knots(design: Design, method: str, standardize: bool, max_steps: int | 
         screen = Screen(design, scaling, scale, standardized)
         state = screen.start(method, rank)
         null = state.lam, state.rss
-        batches, state = screen.follow(state, most)
+        route = Route(null, *screen.follow(state, most))
     else:
-        route = _Unscreened(design, scaling, scale, method, most)
-        null, batches, state = route.tall() if is_tall(design) else route.wide()
-    if state.lam > 0 and max_steps is None:
+        unscreened = _Unscreened(design, scaling, scale, method, most)
+        route = unscreened.tall() if is_tall(design) else unscreened.wide()
+    if route.end.lam > 0 and max_steps is None:
         raise RselectError(
             f"The path had not ended after {most:,} steps, because its columns are too nearly "
             "collinear. Give max_steps, or drop some of them."
         )
-    return _join(scaling, scale, null, batches, state)
+    return _join(scaling, scale, route)
 
 
-Route = tuple[tuple[float, float], list[Steps], State]
+class Route(NamedTuple):
+    """A path as the kernel gives it."""
+
+    #: Lambda and the RSS at the null model.
+    null: tuple[float, float]
+    batches: list[Steps]
+    end: State
 
 
 class _Unscreened:
@@ -98,9 +105,10 @@ class _Unscreened:
         while state.lam > 0 and most > 0:
             batches.append(state.advance(min(batch, most)))
             most -= batch
-        return null, batches, state
+        return Route(null, batches, state)
 
     def wide(self) -> Route:
+        """From the rows themselves."""
         matrix = self.scaling.columns(self.design, self.usable, self.scale)
         return self.follow(self.start(matrix, self.scaling.target(self.design)))
 
@@ -116,7 +124,7 @@ class _Unscreened:
             route = self.follow(self.start(gram.T, products[-1, :-1] / scale, total))
         except IllConditioned:
             return self.from_triangle()
-        return route if route[2].rss >= CANCELLATION * total else self.from_triangle()
+        return route if route.end.rss >= CANCELLATION * total else self.from_triangle()
 
     def from_triangle(self) -> Route:
         """From the R of a QR decomposition, whose columns have the angles of X's."""
@@ -126,19 +134,19 @@ class _Unscreened:
             state.collinear = ROUNDING  # lm would keep every column, so keep them in any order
         null, batches, state = self.follow(state)
         if state.lam > 0 or not batches:
-            return null, batches, state
+            return Route(null, batches, state)
         basis, beta = state.members[: state.size], state.beta
         both = np.column_stack([matrix[:, basis], target - matrix @ beta])
         r = interruptible(lambda: qr(both, mode="r", check_finite=False)[0], len(both) ** 3)
         beta[basis] += solve_triangular(r[: len(basis), :-1], r[: len(basis), -1])
         beta[np.abs(beta) * state.length <= state.noise] = 0
         batches[-1].betas[-1], batches[-1].rss[-1] = beta[self.usable], r[len(basis), -1] ** 2
-        return null, batches, state
+        return Route(null, batches, state)
 
 
-def _join(
-    scaling: Scaling, scale: Floats, null: tuple[float, float], batches: list[Steps], state: State
-) -> Knots:
+def _join(scaling: Scaling, scale: Floats, route: Route) -> Knots:
+    """The batches as one table of knots, over only the columns that ever move."""
+    null, batches, state = route
     lambdas = np.concatenate([null[:1], *(steps.lambdas for steps in batches)])
     rss = np.concatenate([null[1:], *(steps.rss for steps in batches)])
     used = np.zeros(len(scale), dtype=bool)

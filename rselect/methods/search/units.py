@@ -43,7 +43,7 @@ class Units:
         """Each unit's name."""
         return self.schema.terms if self.by_term else self.schema.names
 
-    def with_margins(self, units: Any) -> Bools:
+    def with_margins(self, units: int | Sequence[int] | Ints | Bools) -> Bools:
         """The smallest model that holds these units."""
         model = np.zeros(len(self), dtype=bool)
         model[units] = True

@@ -1,7 +1,6 @@
 """The subsets that a search found, as a Path's candidates."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -22,10 +21,10 @@ from rselect.options import whole
 from rselect.results.call import Call
 from rselect.results.candidates import Candidates
 from rselect.results.coefficients import Coefficients
-from rselect.results.criteria import CRITERIA, Models
+from rselect.results.criteria import criteria_for
 from rselect.results.fit import Fit
 from rselect.results.fitting import fit_columns
-from rselect.types import Floats, Ints
+from rselect.types import Bools, Floats, Ints
 
 TITLES = {"exhaustive": "Best subsets", "forward": "Forward", "backward": "Backward"}
 TABULATED = ("cp", "adj_r2", "aic", "bic", "leaps_bic")
@@ -58,7 +57,7 @@ class SubsetCandidates(Candidates):
         searching.exhaustive(design, self.units, record, progress)
         return record.subsets
 
-    def _solve(self, design: Design, models: Any) -> Coefficients:
+    def _solve(self, design: Design, models: Iterable[Bools]) -> Coefficients:
         solve = least_squares if design.family.name == "gaussian" else fit_glm
         parts = [solve(design, own_columns(model, self.units)).coefficients for model in models]
         return Coefficients.stack(parts)
@@ -100,17 +99,11 @@ class SubsetCandidates(Candidates):
         return np.array([fit.leave_one_out(self.design) for fit in fits])
 
     def _criteria(self) -> dict[str, Floats]:
-        """The usual criteria, but for those that the data leaves undefined."""
-        models, columns = Models(self.design, self.deviance, self.df), {}
-        gaussian = self.design.family.name == "gaussian"
-        for name in TABULATED:
-            criterion = CRITERIA[name]
-            if gaussian or not criterion.gaussian_only:
-                columns[name] = np.full(len(self.df), np.nan)
-                if not (gaussian and criterion.needs_variance and self.can_interpolate):
-                    with suppress(RselectError):
-                        columns[name] = criterion.value(models)
-        return columns
+        """The usual criteria for the family."""
+        suitable = criteria_for(self.design.family)
+        return {
+            name: self.criterion_or_nan(suitable[name]) for name in TABULATED if name in suitable
+        }
 
     def trailing_columns(self) -> Mapping[str, Any]:
         """The criteria, and each candidate's terms."""
@@ -128,19 +121,20 @@ class SubsetCandidates(Candidates):
             "backward": f"remove the least significant {unit} at each step",
         }
         kept = [self.units.labels[unit] for unit in np.flatnonzero(self.units.kept).tolist()]
-        return [("Search", searches[self.method])] + [("Kept", listing(kept, 20))] * bool(kept)
+        facts = [("Search", searches[self.method])]
+        return [*facts, ("Kept", listing(kept, 20))] if kept else facts
 
     def blocks(self) -> list[Block]:
         """The criteria, beside a star for each unit that a model holds."""
         rows = slice(0, MOST_PRINTED) if len(self.leaders) == len(self.df) else self._best_rows()
         criteria = {
-            name: values for name, values in self._criteria().items() if ~np.isnan(values[0])
+            name: values
+            for name, values in self._criteria().items()
+            if name in HEADINGS and not np.isnan(values[0])
         }
-        criteria.pop("leaps_bic", None)
         measure = "RSS" if self.design.family.name == "gaussian" else "Deviance"
-        numbers = pd.DataFrame({"size": self.size, "deviance": self.deviance, **criteria}).iloc[
-            rows
-        ]
+        every = pd.DataFrame({"size": self.size, "deviance": self.deviance, **criteria})
+        numbers = every.iloc[rows]
         numbers.columns = pd.Index(["Size", measure, *(HEADINGS[name] for name in criteria)])
         shown = np.flatnonzero(self.models[rows].any(axis=0) | (len(self.units) <= MOST_PRINTED))
         stars = pd.DataFrame(

@@ -86,7 +86,7 @@ def subsets(
     design, units = _searchable(build, unit, keep)
     most = searching.largest_size(design, units, max_size)
     if method == "exhaustive":
-        searching.require_hope(design, units, most, n_best)
+        searching.require_feasible(design, units, most, n_best)
     options = {"method": method, "max_size": max_size, "n_best": n_best, "keep": keep, "unit": unit}
     return Path(SubsetCandidates(design, Call(subsets, options), units, most))
 
@@ -144,7 +144,7 @@ def best_subset(
     )
     design, units = _searchable(build, unit, keep)
     most = searching.largest_size(design, units, max_size)
-    searching.require_hope(design, units, most, 1, by_criterion=True)
+    searching.require_feasible(design, units, most, 1, by_criterion=True)
     loss = Loss(design, by, sigma2)
     overfits = family == "gaussian" and loss.criterion.needs_variance and loss.sigma2 is None
     if overfits and most == design.n - 1 - design.intercept:

@@ -103,16 +103,18 @@ class BestByCriterion(Record):
         self.design, self.units, self.loss = loss.design, units, loss
         self.model, self.least = units.kept, np.inf
         self.rank = np.arange(max_size + 1) + self.design.intercept
-        self.unit = self.design.null_deviance
+        #: Deviances are measured against this one.
+        self.null = self.design.null_deviance
 
         # Every criterion is a straight line in the deviance or in its logarithm; for 'loo', the
         # line is a lower bound.
-        one, two, three = (self._at(k * self.unit) for k in (1, 2, 3))
+        one, two, three = (self._at(k * self.null) for k in (1, 2, 3))
         with np.errstate(invalid="ignore"):
             self.logarithmic = bool(three[0] - two[0] < 0.9 * (two[0] - one[0]))
             self.level, self.slope = one, np.where(np.isfinite(one), two - one, 1.0)
 
     def _at(self, deviance: float) -> Floats:
+        """The loss at each size, for one deviance."""
         deviances = np.full(len(self.rank), deviance)
         return self.loss(deviances, self.rank, deviances / self.design.total_weight)
 
@@ -120,10 +122,9 @@ class BestByCriterion(Record):
         """Consider a model."""
         if not deviance < self.limits[size]:
             return
-        ratio = max(deviance, self.floor) / self.unit
-        loss = self.level[size] + self.slope[size] * (
-            math.log2(ratio) if self.logarithmic else ratio - 1
-        )
+        ratio = max(deviance, self.floor) / self.null
+        along = math.log2(ratio) if self.logarithmic else ratio - 1
+        loss = self.level[size] + self.slope[size] * along
         if self.loss.name == "loo":
             fit = least_squares(self.design, self.units.columns(model))
             loss = max(fit.leave_one_out(self.design), self.floor / self.design.total_weight)
@@ -133,9 +134,9 @@ class BestByCriterion(Record):
         if not (_simplicity(model) < _simplicity(self.model) if tied else loss < self.least):
             return
         self.model, self.least = model, loss
-        rise = (loss - self.level) / self.slope
-        limits = self.unit * (np.exp2(np.minimum(rise, 100)) if self.logarithmic else 1 + rise)
-        limits = limits * (1 + TIE) + (0 if self.logarithmic else 1e-15 * self.unit)
+        rise = (loss - self.level) / self.slope  # at each size, where the line reaches this loss
+        limits = self.null * (np.exp2(np.minimum(rise, 100)) if self.logarithmic else 1 + rise)
+        limits = limits * (1 + TIE) + (0 if self.logarithmic else 1e-15 * self.null)
         if deviance <= self.floor:
             limits[size:] = -np.inf
         np.minimum(self.limits[: len(limits)], limits, out=self.limits[: len(limits)])

@@ -32,7 +32,7 @@ def largest_size(design: Design, units: Units, max_size: int | None) -> int:
     return most
 
 
-def require_hope(
+def require_feasible(
     design: Design, units: Units, max_size: int, n_best: int | None, by_criterion: bool = False
 ) -> None:
     """Refuse a search that is too large to finish, or to list."""
@@ -45,12 +45,11 @@ def require_hope(
     if design.p + design.intercept > design.n:
         by_size = by_loss = unpruned / design.n if is_gaussian else unpruned
     if count > (by_loss if by_criterion else by_size):
+        hint = " For one model, best_subset() reaches further." if count <= by_loss else ""
         raise RselectError(
             f"An exact search of {design.p:,} columns on {design.n:,} rows, for models of up to "
             f"{max_size:,} columns, would not finish. Lower max_size, or use "
-            "subsets(method='forward'), stepwise() or lasso()."
-            + " For one model, best_subset() reaches further."
-            * (count <= by_loss)
+            f"subsets(method='forward'), stepwise() or lasso().{hint}"
         )
 
 
