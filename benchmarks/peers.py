@@ -36,6 +36,19 @@ def standardized(x):
     return z, mean, deviation
 
 
+def whiten_groups(z, width):
+    """Make each group's columns orthonormal, as our group lasso's objective has them.
+
+    Gives the matrix that takes slopes of the new columns to slopes of the old.
+    """
+    blocks = []
+    for start in range(0, z.shape[1], width):
+        group = z[:, start : start + width]
+        blocks.append(np.linalg.inv(np.linalg.cholesky(group.T @ group / len(z))))
+        group[:] = group @ blocks[-1].T
+    return sparse.block_diag(blocks, format="csr")
+
+
 def on_data_scale(intercepts, slopes, mean, deviation):
     slopes = slopes / deviation
     return np.column_stack([intercepts - slopes @ mean, slopes])
@@ -58,6 +71,7 @@ def adelie(job, x, y, lambdas, folds, weights):
         z = ad.matrix.standardize(matrix, n_threads=threads) if job["sparse"] else None
         if z is None:
             z, mean, deviation = standardized(x)
+        back = whiten_groups(z, job["group_width"]) if job["group_width"] > 1 else None
         state = ad.grpnet(
             z,
             glm,
@@ -70,9 +84,10 @@ def adelie(job, x, y, lambdas, folds, weights):
         )
         if len(state.lmdas) < len(lambdas):
             raise SystemExit("adelie did not finish the path")
-        if job["sparse"] or family == "multinomial" or job["group_width"] > 1:
+        if job["sparse"] or family == "multinomial":
             return None
-        return on_data_scale(state.intercepts, state.betas.toarray(), mean, deviation)
+        slopes = state.betas if back is None else state.betas @ back
+        return on_data_scale(state.intercepts, slopes.toarray(), mean, deviation)
 
     return run
 

@@ -21,7 +21,7 @@ import numpy as np
 from peers import PEERS, best_time
 from scipy import sparse
 from threadpoolctl import threadpool_limits
-from workloads import CALLS, HEADLINE, WIDER, draw
+from workloads import CALLS, GROUP_WIDTH, HEADLINE, WIDER, draw
 
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE.parent / "tests"))
@@ -53,7 +53,7 @@ def write_job(folder, job, x, y, weights, result):
         "relax": False,
         "sparse": sparse.issparse(x),
         "factors": job.p * (job.columns == "factors"),
-        "group_width": 5 if job.call == "groups" else 1,
+        "group_width": GROUP_WIDTH if job.call == "groups" else 1,
         "seconds": SECONDS,
     }
     (folder / "job.json").write_text(json.dumps(vars(job) | facts | job.options))
@@ -108,10 +108,12 @@ def measure(job, adelie):
 
     def check(name, coef):
         options = {"family": job.family, "l1_ratio": job.l1_ratio, "weights": weights}
+        if job.call == "groups":
+            options["groups"] = np.arange(job.p) // GROUP_WIDTH
         exact = x.astype(float, copy=False)
         row["violations"][name] = violation(exact, y, result.lambdas[: len(coef)], coef, **options)
 
-    if job.call == "path":
+    if job.call in ("path", "groups"):
         coef = result.coef.to_numpy()
         check("rselect", coef)
         assert row["violations"]["rselect"] <= (1e-9 if job.family == "gaussian" else 1e-6)

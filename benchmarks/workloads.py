@@ -8,6 +8,9 @@ from scipy import sparse, special
 
 import rselect as rs
 
+#: Columns in each term of a group lasso.
+GROUP_WIDTH = 5
+
 
 @dataclass(frozen=True)
 class Job:
@@ -95,7 +98,8 @@ def _cv(job, x, y, weights):
 
 def _groups(job, x, y, weights):
     data = frame(job, x, y)
-    terms = (", ".join(data.columns[j : j + 5]) for j in range(0, job.p, 5))
+    starts = range(0, job.p, GROUP_WIDTH)
+    terms = (", ".join(data.columns[j : j + GROUP_WIDTH]) for j in starts)
     formula = "y ~ " + " + ".join(f"cbind({term})" for term in terms)
     return lambda: rs.lasso(formula, data, family=job.family, group_lasso=True)
 

@@ -17,4 +17,4 @@ answer <- function(q) {
 }
 answers <- lapply(readLines(files[1]), function(line) tryCatch(
   suppressWarnings(answer(jsonlite::fromJSON(line))), error = function(e) list(error = conditionMessage(e))))
-jsonlite::write_json(answers, files[2], digits = NA)
+jsonlite::write_json(answers, files[2], digits = NA, na = "null")

@@ -42,6 +42,8 @@ def judge(q, path, rows, answer):
             return "glmnet is far from the optimum"
         return "glmnet is inexact" if off > limit / 1000 else "both are optimal: not unique"
     first = np.array(answer["first"], dtype=float) * 2**0.5
+    if np.isnan(first):
+        return "same fits, and glmnet makes no grid"
     return "agree" if np.isclose(first, path.lambdas[0], rtol=1e-4) else "same fits, another grid"
 
 

@@ -44,6 +44,8 @@ paths <- list(
   path("pima", "type ~ .", list(l1_ratio = 1, family = "binomial"),
        c("deviance", "misclassification", "auc"), family = "binomial"),
   path("pima", "type ~ .", list(l1_ratio = .5, family = "binomial"), sparse = TRUE, family = "binomial", alpha = .5),
+  path("pima", "type ~ glu + bp + bmi + age", list(l1_ratio = 0, family = "binomial", keep = I("glu")),
+       family = "binomial", alpha = 0, penalty.factor = c(0, 1, 1, 1)),
   path("pima", "npreg ~ glu + bp + bmi + type + offset(log(age))", list(l1_ratio = 1, family = "poisson"),
        c("deviance", "mse"), family = "poisson"),
   path("pima", "cut(age, c(0, 24, 35, 99)) ~ glu + bp + bmi + npreg", list(l1_ratio = .8, family = "multinomial"),

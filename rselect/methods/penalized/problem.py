@@ -151,8 +151,11 @@ class Problem:
         """Fit the unpenalized columns and set the tolerance. Returns the grid's largest lambda."""
         design, penalized = self.design, self.penalty.factor > 0
         per_ratio = self._by_variable(1 / self.ratio)
-        steepest = solver.steepest(per_ratio)
+        steepest, entry = solver.steepest(per_ratio), 0.0
         if not penalized.all():
+            # Ridge has no first lambda of its own. For a GLM, glmnet reckons one before this fit.
+            if self.penalty.l1_ratio == 0 and design.family.name != "gaussian":
+                entry = self._entry(solver)
             solver.tolerance = max(1e-11 * steepest * self.ratio.min(), self._rounding())
             if not solver.fit_unpenalized():
                 _not_converged("for the unpenalized columns alone")
@@ -164,10 +167,15 @@ class Problem:
             margin /= self.whitening.rank.max() ** 0.5 or 1.0
         tolerance = margin * ACCURACY[design.family.name] * steepest * self.ratio.min()
         solver.tolerance = max(tolerance, self._rounding())
+        return (entry or self._entry(solver)) / max(self.penalty.l1_ratio, 1e-3)
+
+    def _entry(self, solver: kernel.Solver) -> float:
+        """The lambda at which a lasso would first move from the solver's point; 0 if never."""
+        penalized = self.penalty.factor > 0
         if solver.steepest(self._by_variable(penalized * 1.0)) <= self._rounding():
             return 0.0
-        per_penalty = np.divide(1, self.l1, np.zeros(design.p), where=penalized)
-        return solver.steepest(self._by_variable(per_penalty)) / max(self.penalty.l1_ratio, 1e-3)
+        per_penalty = np.divide(1, self.l1, np.zeros(self.design.p), where=penalized)
+        return solver.steepest(self._by_variable(per_penalty))
 
     def _rounding(self) -> float:
         """The error to be expected in a gradient, below which no tolerance can be met."""
