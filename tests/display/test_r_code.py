@@ -27,6 +27,8 @@ MIXED = CARS.assign(
 SOME = "Salary ~ Hits + poly(Years, 2) + Division + Walks + Errors + CRuns"
 X, Y = CARS[["wt", "hp", "qsec"]], CARS.mpg
 WEIGHTS = np.linspace(0.5, 2, 32)
+ALIASED = PIMA.assign(gap=PIMA.bmi - PIMA.ped, other=0.1 * PIMA.bmi + PIMA.ped)
+WORDS = CARS.assign(size=CARS.cyl.map({4: "small", 6: "Mid", 8: "big"}))
 LOGISTIC = {"family": "binomial"}
 FEW = {"n_lambdas": 8, "lambda_min_ratio": 0.01}
 
@@ -43,6 +45,16 @@ CASES = {
     "glm, text": (CARS, lambda d: rs.glm("ifelse(mpg > 20, 'a', 'b') ~ qsec", d, **LOGISTIC)),
     "glm, counts": (CARS, lambda d: rs.glm("cbind(carb, gear) ~ wt", d, weights="cyl", **LOGISTIC)),
     "glm, offset": (CARS, lambda d: rs.glm("carb ~ hp + offset(log(wt))", d, family="poisson")),
+    "glm, aliased": (ALIASED, lambda d: rs.glm("type ~ .", d, **LOGISTIC)),
+    "step, aliased": (ALIASED, lambda d: rs.stepwise("type ~ .", d, **LOGISTIC)),
+    "step, F, aliased": (
+        ALIASED,
+        lambda d: rs.stepwise("skin ~ .", d, by="pvalue", direction="backward"),
+    ),
+    "significant, aliased": (ALIASED, lambda d: rs.significant("skin ~ .", d)),
+    "lm, relevel": (WORDS, lambda d: rs.lm("mpg ~ relevel(size, 'small') + wt", d)),
+    "lm, contrasts": (WORDS, lambda d: rs.lm("mpg ~ C(size, contr.sum)", d)),
+    "lm, codes": (WORDS, lambda d: rs.lm("mpg ~ as.numeric(size)", d)),
     "step": (HITTERS, lambda d: rs.stepwise(SOME, d)),
     "step, gaps": (MIXED, lambda d: rs.stepwise("mpg ~ poly(wt, 2) + row_weights + hp", d)),
     "step, forward": (
@@ -199,7 +211,9 @@ def test_the_script_gives_our_numbers(name, outcomes):
     result, script = outcomes[name]
     error = script.with_suffix(".R.error")
     assert not error.exists(), error.read_text() + script.read_text(encoding="utf-8")
-    theirs = np.loadtxt(script.with_suffix(".R.numbers"), ndmin=1)
+    theirs = np.array(
+        script.with_suffix(".R.numbers").read_text().replace("NA", "nan").split(), float
+    )
     frame = result.table[["mean", "se"]] if isinstance(result, CrossValidation) else result.coef
     ours = frame.to_numpy().ravel()
     if isinstance(result, Fit) and result.call.name == "stepwise":  # R lists terms as they enter

@@ -9,6 +9,7 @@ from rselect.design.design import Design
 from rselect.display.r_code import data, sequences
 from rselect.display.r_code.language import call, literal, snippet, vector
 from rselect.formula.schema import FormulaSchema
+from rselect.inference.least_squares import least_squares
 from rselect.methods.search.recoding import is_recoded
 from rselect.methods.search.units import Units
 from rselect.methods.stepwise import default_start
@@ -30,38 +31,52 @@ def fit(result: Fit) -> list[str]:
     design, name, options = result.design, result.call.name, result.call.options
     lines: list[str] | None = None
     if name in ("lm", "glm"):
-        lines = [f"fit <- {_model(design, 'f')}"]
+        lines = [f"fit <- {_model(result, 'f')}"]
     elif name == "stepwise":
-        lines = _stepwise(design, options)
+        lines = _stepwise(result, options)
     elif name == "significant":
-        lines = _significant(design, options)
+        lines = _significant(result, options)
     elif name == "subsets":
         lines = _subset(result)
     if lines is None and is_recoded(design.schema):
         note = f"# These terms were chosen by rselect's {name}(); R only fits them."
         own = data.formula(design, design.schema.terms_of(result.columns).tolist())
-        lines = [*_full_model(design), note, f"fit <- update(full, {own})"]
+        lines = [*_full_model(result), note, f"fit <- update(full, {own})"]
     elif lines is None:
         note = f"# These columns were chosen by rselect's {name}(); R only fits them."
         names = [design.schema.names[j] for j in result.columns]
-        lines = [*data.matrix(design), note, *_on_columns(design, vector(names))]
+        lines = [*data.matrix(design), note, *_on_columns(result, vector(names))]
     return [*lines, "print(summary(fit))", "b <- coef(fit)"]
 
 
-def _model(design: Design, formula: str, rows: Mapping[str, str] | None = None) -> str:
+def _is_aliased(result: Fit) -> bool:
+    """Whether the largest model that the script may fit has an aliased column."""
+    design = result.design
+    searched = result.call.name in ("stepwise", "significant") or is_recoded(design.schema)
+    if not searched or design.matrix is None:
+        return bool(result.coef.isna().any())
+    size = design.p + design.intercept
+    return size > design.n or least_squares(design).rank < size
+
+
+def _model(result: Fit, formula: str, rows: Mapping[str, str] | None = None) -> str:
     """A call of ``lm`` or ``glm``: on ``d``, unless other ``rows`` arguments are given."""
+    design = result.design
     rows = {"data": "d", **data.row_arguments(design)} if rows is None else rows
     if design.family.name == "gaussian":
         return call("lm", formula, **rows)
-    return call("glm", formula, design.family.name, **rows, control="list(epsilon = 1e-12)")
+    # R's glm takes its tolerance for aliasing from epsilon, and with this one finds none.
+    control = None if _is_aliased(result) else "list(epsilon = 1e-12)"
+    return call("glm", formula, design.family.name, **rows, control=control)
 
 
-def _on_columns(design: Design, chosen: str) -> list[str]:
+def _on_columns(result: Fit, chosen: str) -> list[str]:
+    design = result.design
     right = "1" if chosen == "c()" else "x"
     formula = f"y ~ {right}" + " - 1" * (not design.intercept)
     rows = {"weights": "w"} if "weights" in data.row_arguments(design) else {}
     rows |= {"offset": "o"} if design.offset is not None else {}
-    return [f"x <- x[, {chosen}, drop = FALSE]", f"fit <- {_model(design, formula, rows)}"]
+    return [f"x <- x[, {chosen}, drop = FALSE]", f"fit <- {_model(result, formula, rows)}"]
 
 
 def _subset(result: Fit) -> list[str] | None:
@@ -73,13 +88,13 @@ def _subset(result: Fit) -> list[str] | None:
     return [
         *data.matrix(design),
         *sequences.regsubsets(design, made_by, 1, "y" if design.offset is None else "y - o"),
-        *_on_columns(design, f"models[rowSums(models) == {size}, ]" if size else "c()"),
+        *_on_columns(result, f"models[rowSums(models) == {size}, ]" if size else "c()"),
     ]
 
 
-def _full_model(design: Design) -> list[str]:
+def _full_model(result: Fit) -> list[str]:
     """Lines that leave ``full``, whose updates all keep to its rows."""
-    lines = [f"full <- {_model(design, 'f')}"]
+    design, lines = result.design, [f"full <- {_model(result, 'f')}"]
     if design.rows.n_dropped:
         complete = data.local_name(design, "complete")
         lines.append(f"{complete} <- !seq_len(nrow(d)) %in% full$na.action")
@@ -91,13 +106,16 @@ def _refit_with(design: Design, terms: Bools) -> str:
     return f"update(full, {data.formula(design, np.flatnonzero(terms).tolist())})"
 
 
-def _stepwise(design: Design, options: Mapping[str, Any]) -> list[str] | None:
+def _stepwise(result: Fit, options: Mapping[str, Any]) -> list[str] | None:
+    design = result.design
     by, direction, start = options["by"], options["direction"], options["start"]
     if by not in (*PENALTIES, "pvalue") or design.p + design.intercept >= design.n:
         return None
+    if by == "pvalue" and _is_aliased(result):  # drop1 has no p-value for an aliased term
+        return None
     units = Units(design.schema, keep=options["keep"])
     start = default_start(direction, by) if start is None else start
-    lines = [*_full_model(design), f"least <- {_refit_with(design, units.kept)}"]
+    lines = [*_full_model(result), f"least <- {_refit_with(design, units.kept)}"]
     first = {"empty": "least", "full": "full"}.get(start)
     if first is None:
         assert isinstance(design.schema, FormulaSchema)
@@ -151,17 +169,19 @@ def _by_tests(design: Design, options: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _significant(design: Design, options: Mapping[str, Any]) -> list[str] | None:
-    schema = design.schema
+def _significant(result: Fit, options: Mapping[str, Any]) -> list[str] | None:
+    design, schema = result.design, result.design.schema
     is_wald = options["test"] == "wald" and design.family.name != "gaussian"
     if schema.margins or design.p == 0 or (is_wald and len(schema.terms) < design.p):
+        return None
+    if _is_aliased(result):  # drop1 would let an aliased term stand in for the one it drops
         return None
     tests = f"rev(drop1(full, test = {_test(design)}))[-1, 1]"
     if is_wald:
         tests = "coef(summary(full))[, 4][names(coef(full))]" + "[-1]" * design.intercept
     method = literal(options["adjust"].replace("bh", "BH"))
     return [
-        *_full_model(design),
+        *_full_model(result),
         f"p <- setNames(p.adjust({tests}, {method}), labels(terms(full)))",
         "print(p)",
         f"failed <- names(p)[is.na(p) | p >= {literal(options['alpha'])}]",

@@ -18,6 +18,8 @@ from rselect.types import Floats
 
 #: Up to this many columns are picked by name, so that a stray one is not swept in by ``.``.
 MOST_LISTED = 200
+#: Functions that take text here, but need a factor in R.
+NEED_FACTOR = ("relevel", "C", "droplevels", "as.numeric", "as.double", "as.integer")
 
 
 def read_data(design: Design, file: str) -> list[str]:
@@ -70,6 +72,7 @@ def _read_table(schema: FormulaSchema, file: str) -> list[str]:
         len(columns) <= MOST_LISTED and all(columns) and _has_dot(parse_formula(schema.text).right)
     ):
         lines.append(f"d <- d[{vector(columns)}]")
+    as_factors = _used_as_factors(schema)
     for name, kind in kinds.items():
         if kind.kind == "time":
             function = "as.Date({})" if kind.unit == DAY else 'as.POSIXct({}, tz = "UTC")'
@@ -78,6 +81,8 @@ def _read_table(schema: FormulaSchema, file: str) -> list[str]:
             lines.append(f"{_column(name)} <- as.logical({_column(name)})")
         elif kind.kind in ("factor", "ordered"):
             lines.append(_factor(name, kind.levels, kind.kind == "ordered"))
+        elif kind.kind == "text" and name in as_factors:
+            lines.append(_factor(name, as_factors[name], ordered=False))
         elif kind.kind == "text" and not _sorts_alike_everywhere(levels[name]):
             lines.append(_factor(name, levels[name], ordered=False))
     nodes = schema.expanded.expressions
@@ -87,6 +92,17 @@ def _read_table(schema: FormulaSchema, file: str) -> list[str]:
         constants = (f"{quote_name(k)} = {_constant(k, v)}" for k, v in schema.context.items())
         lines.append(f"constants <- {call('list', *constants)}")
     return lines
+
+
+def _used_as_factors(schema: FormulaSchema) -> dict[str, tuple[Any, ...]]:
+    """The levels of each column that is given to a function which needs a factor."""
+    return {
+        child.value: item.value
+        for item in schema.state.values()
+        if item.kind == "levels" and any(map(item.node.calls, NEED_FACTOR))
+        for child in item.node.children
+        if child.kind == "name"
+    }
 
 
 def _has_dot(node: Node) -> bool:
