@@ -37,14 +37,18 @@ def anova(fit: "UnpenalizedFit") -> pd.DataFrame:
     """Each term, added to those before it; then what is left."""
     design, linear = fit.design, fit.linear
     columns = fit.estimated_columns
-    _, edges, labels = _layout(fit, columns)
     if design.family.name == "gaussian":
+        _, edges, labels = _layout(fit, columns)
         effects = linear.problem.matrix[: len(columns), -1]
         gain = np.add.reduceat(effects**2, edges[:-1])
     else:
         design.verify()
-        before = [_refitted_deviance(fit, columns[:edge]) for edge in edges[:-1]]
-        gain = -np.diff([*before, fit.deviance])
+        _, edges, labels = _layout(fit, fit.columns)  # R lists a GLM's aliased terms too
+        edges = np.searchsorted(linear.independent, edges)
+        deviance = {edge: _refitted_deviance(fit, columns[:edge]) for edge in set(edges[:-1])}
+        deviance[len(columns)] = fit.deviance
+        along = np.array([deviance[edge] for edge in edges])
+        gain = along[:-1] - along[1:]
     df = np.diff(edges)
     test = nested_test(design, gain, df, fit.deviance, linear.rank)
     table = {"df": np.append(df, fit.residual_df), "deviance": np.append(gain, fit.deviance)}

@@ -31,7 +31,7 @@ def noise(n, p, seed=0):
 def test_models_with_nothing_to_estimate(formula, family, function):
     fit = function(formula, CARS, family=family)
     assert_allclose(fit.deviance, fit.design.null_deviance)
-    assert fit.anova().index.tolist() == ["Residuals"]
+    assert fit.anova().query("df > 0").index.tolist() == ["Residuals"]
     assert fit.drop1()["p_value"].isna().all()
     assert len(fit.confint()) == len(fit.coef)
     assert "AIC" in str(fit.summary())
@@ -222,3 +222,11 @@ def test_ctrl_c_stops_a_search(shape, max_size):
     finally:
         timer.cancel()
     assert time.monotonic() - began < 1.2
+
+
+def test_a_glm_anova_lists_aliased_terms_as_r_does():
+    cars = rs.datasets.load("mtcars")
+    table = rs.glm("am ~ wt + I(2 * wt) + hp + I(wt + hp)", cars, family="binomial").anova()[:-1]
+    assert table["df"].tolist() == [1, 0, 1, 0]
+    assert table["p_value"].isna().tolist() == [False, True, False, True]
+    np.testing.assert_allclose(table["deviance"], [24.0536485, 0.0, 9.1169743, 0.0], rtol=1e-6)
