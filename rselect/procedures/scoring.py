@@ -59,7 +59,7 @@ def require_untransformed(fit: Fit, data: Any) -> None:
 
 
 def common_truth(fits: Mapping[Any, Fit], data: Any) -> tuple[Floats, Floats]:
-    """``truth_of``, which must be the same for every fit."""
+    """``truth_of``, which must be the same for every fit. Any that counts trials gives them."""
     truths = {}
     for name, fit in fits.items():
         with blaming(f"Procedure {name!r}"):
@@ -74,7 +74,8 @@ def common_truth(fits: Mapping[Any, Fit], data: Any) -> tuple[Floats, Floats]:
                 f"predicts {two.response} ({two.family.name}). Errors on different scales cannot "
                 "be compared: give every procedure the same response."
             )
-    return truths[first]
+    counting = (name for name, fit in fits.items() if fit.design.trials is not None)
+    return truths[next(counting, first)]
 
 
 def common_metric(fits: Mapping[Any, Fit], metric: str | None) -> str:

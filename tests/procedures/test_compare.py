@@ -186,3 +186,16 @@ def test_families_share_mse_but_not_deviance():
     assert result.table.loc["poisson", "mean"] == pytest.approx((errors**2).mean())
     with pytest.raises(rs.RselectError, match="different families"):
         rs.compare(procedures, CARS, metric="deviance")
+
+
+def test_trials_count_whichever_procedure_comes_first():
+    cars = rs.datasets.load("mtcars").assign(n=lambda d: d.carb + d.gear)
+    procedures = {
+        "shares": lambda d: rs.glm("carb / n ~ wt", d, family="binomial", weights="n"),
+        "counts": lambda d: rs.glm("cbind(carb, gear) ~ wt", d, family="binomial"),
+    }
+    errors = procedures["counts"](cars).predict(cars) - cars.carb / cars.n
+    expected = np.average(errors**2, weights=cars.n)
+    for order in (procedures, dict(reversed(procedures.items()))):
+        table = rs.compare(order, cars, test=cars, metric="mse").table
+        np.testing.assert_allclose(table["mean"], expected)
