@@ -134,3 +134,37 @@ def test_infinite_factor_leaves_a_column_out():
         fit = method(x, y, penalty_factor={"V1": np.inf}).at(lam=0.1)
         assert fit.coef["V1"] == 0
         assert_allclose(fit.coef.drop("V1"), without)
+
+
+@pytest.mark.parametrize("options", [{}, {"keep": "V6"}, {"upper": 50}])
+def test_a_relaxed_multinomial_refits_each_column_in_every_class(options):
+    x, score = data(200, 8)
+    y = np.digitize(score, [-1, 1])
+    path = rs.lasso(x, y, family="multinomial", relax=True, n_lambdas=10, **options)
+    used = path.at(lam=0.05).coef.to_numpy() != 0
+    chosen = used.any(axis=1)
+    assert not used[chosen].all() and not chosen.all()
+    fit = path.at(lam=0.05, gamma=0)
+    gradient = with_ones(x).T @ (np.eye(3)[y] - fit.predict(x).to_numpy()) / 200
+    assert_allclose(gradient[chosen], 0, atol=1e-6)
+    assert not fit.coef.to_numpy()[~chosen].any()
+    assert fit.df == 2 * chosen.sum()
+
+
+@pytest.mark.parametrize("gamma", [0, 0.25])
+def test_relaxed_df_is_the_trace_of_the_blended_hat_matrix(gamma):
+    x, y = data(20, 4)
+    options = {"lambdas": [30], "lambda_scale": "rss", "relax": True}
+
+    def fit(response):
+        return rs.ridge(x, response, **options).at(lam=30, gamma=gamma)
+
+    trace = sum(fit(y + unit).fitted[i] - fit(y).fitted[i] for i, unit in enumerate(np.eye(20)))
+    assert_allclose(fit(y).df, trace, rtol=1e-7)
+
+
+def test_a_ratio_is_found_despite_rounding():
+    x, y = data(50, 8)
+    path = rs.elastic_net(x, y, l1_ratio=np.linspace(0, 1, 11), n_lambdas=3)
+    alone = rs.elastic_net(x, y, l1_ratio=0.3)
+    assert_allclose(path.at(lam=0.1, l1_ratio=0.3).coef, alone.at(lam=0.1).coef)

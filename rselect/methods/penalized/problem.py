@@ -127,11 +127,31 @@ class Problem:
     def relax(self, penalized: Solutions, count: int) -> Solutions:
         """The unpenalized fits on the supports of the first ``count`` solutions."""
         assert penalized.variables is not None and penalized.values is not None
+        variables, values = penalized.variables, penalized.values[:count]
+        if self.classes > 1:
+            variables, values = self._in_every_class(variables, values)
         with workers(self.storage.work) as run:
             solver = self._solver(run, self.storage.null_point(), self.storage.null_deviance)
             solver.tolerance = max(penalized.tolerance / 10, self._rounding())
-            solved = solver.relax(penalized.variables, penalized.values[:count])
-        return self._solutions(solved, np.zeros(count), 0.0, solver.tolerance)
+            solved = solver.relax(variables, values)
+        refits = self._solutions(solved, np.zeros(count), 0.0, solver.tolerance)
+        if self.classes > 1 and not self.penalty.is_bounded:  # none is penalized, so all sum to 0
+            slopes = refits.coefficients.slopes
+            slopes -= slopes.mean(axis=2, keepdims=True)
+        return refits
+
+    def _in_every_class(self, variables: Ints, values: Floats) -> tuple[Ints, Floats]:
+        """The same solutions, with a column that one class uses just off zero in the others."""
+        width = self.storage.width
+        of_class, own = np.divmod(variables, width)
+        columns, place = np.unique(own, return_inverse=True)
+        table = np.zeros((len(values), self.classes, len(columns)))
+        table[:, of_class, place] = values
+        # The sign is one that some class has, so that it is within the column's bounds.
+        sign = np.where((table > 0).any(axis=1), 1.0, np.sign(table.min(axis=1)))
+        table = np.where(table == 0, 1e-100 * sign[:, None], table)
+        every = np.arange(self.classes)[:, None] * width + columns
+        return every.ravel(), table.reshape(len(values), -1)
 
     def _solver(self, run: Mapper, start: Floats, deviance: float) -> kernel.Solver:
         storage, penalty, p = self.storage, self.penalty, self.design.p

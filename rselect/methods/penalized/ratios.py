@@ -67,9 +67,12 @@ class RatioPaths(Candidates):
 
     def branch(self, gamma: float | None, l1_ratio: float | None) -> Candidates:
         """One ratio's path."""
-        if l1_ratio is None or number("l1_ratio", l1_ratio) not in self.ratios:
-            raise RselectError(f"Say which l1_ratio= of this path: {listing(self.ratios, 20)}.")
-        return self.paths[self.ratios.index(l1_ratio)].branch(gamma, None)
+        if l1_ratio is not None:
+            distance = np.abs(np.array(self.ratios) - number("l1_ratio", l1_ratio))
+            if distance.min() < 1e-12:  # np.linspace(0, 1, 11) holds 0.3 only to rounding
+                return self.paths[distance.argmin()].branch(gamma, None)
+        ratios = [round(ratio, 12) for ratio in self.ratios]
+        raise RselectError(f"Say which l1_ratio= of this path: {listing(ratios, 20)}.")
 
     def at(self, name: str, value: Any) -> Fit:
         """Refused: a position belongs to one ratio's path."""

@@ -69,6 +69,7 @@ class RelaxedPath(PenalizedPath):
 
     def fit_of(self, solution: Solutions) -> Fit:
         """One solution, blended with its refit."""
+        df = None
         if self.gamma < 1:
             source = solution
             fits = self.size <= self.design.n - SPARE_ROWS
@@ -78,12 +79,21 @@ class RelaxedPath(PenalizedPath):
                 )
             refit = unpenalized(self.new_problem(self.design), source)
             model = blend(solution.coefficients, refit, self.gamma)
+            if refit is not source.coefficients:
+                df = self._blended_df(solution, refit)
             solution = solution.replaced(model, self._deviance(model))
         fit = super().fit_of(solution)
         assert isinstance(fit, PenalizedFit)
         blended = f"{self.gamma:g} of that solution, {1 - self.gamma:g} of its unpenalized refit"
         fit.gamma, fit.facts = self.gamma, [*fit.facts, ("Gamma", blended)]
+        if df is not None:
+            fit.df = df
         return fit
+
+    def _blended_df(self, solution: Solutions, refit: Coefficients) -> float:
+        """A trace is linear in the blend, and the refit spends one on each free coefficient."""
+        free = (refit.sizes[0] + self.design.intercept) * max(refit.intercepts[0].size - 1, 1)
+        return float(free + self.gamma * (self.df_of(solution)[0] - free))
 
     def _deviance(self, model: Coefficients) -> Floats:
         design = self.design
