@@ -184,7 +184,11 @@ def _given_folds(design: Design, folds: Any, group: Ints | None, n: int) -> Fold
 
 
 def _splitter_round(design: Design, splitter: Any, group: Ints | None, n: int) -> Round:
+    if isinstance(splitter, type):
+        raise RselectError(f"folds needs a splitter, not its class: call {splitter.__name__}().")
     y = design.y if design.y.ndim == 1 else design.y.argmax(axis=1)
+    if hasattr(splitter, "test_fold"):  # PredefinedSplit, which ignores the rows that it is given
+        splitter = type(splitter)(_of_kept_rows(splitter.test_fold, "folds", design.rows))
     try:
         splits = list(splitter.split(np.empty((n, 0)), y, group))
     except ValueError as error:
@@ -200,17 +204,33 @@ def _splitter_round(design: Design, splitter: Any, group: Ints | None, n: int) -
     return Round(fold, len(splits), splits)
 
 
-def _row_labels(labels: Any, option: str, rows: Rows) -> Ints:
-    """Number the user's labels from 0, in sorted order, over the rows that were kept."""
-    values = np.asarray(labels)
+def _of_kept_rows(labels: Any, option: str, rows: Rows) -> Any:
+    """The labels of the rows that were kept, from one for each of those or for each input row."""
+    try:
+        values = np.asarray(labels)
+    except ValueError:
+        raise RselectError(f"{option} needs one label for each row, not lists of rows.") from None
     if values.shape not in ((rows.n_input,), (rows.n_input - rows.n_dropped,)):
         raise RselectError(
             f"{option} needs one label for each of the {rows.n_input:,} rows, "
             f"but has shape {values.shape}."
         )
-    if rows.kept is not None and len(values) == rows.n_input:
-        values = values[rows.kept]
-    codes = pd.factorize(values, sort=True)[0]
+    every = len(values) == rows.n_input
+    if isinstance(labels, pd.Series) and rows.labels is not None:
+        own, index = labels.index, rows.labels if every else rows.index
+        reordered = own.nlevels == index.nlevels and not own.equals(index)
+        if reordered and own.isin(index).all() and index.isin(own).all():
+            raise RselectError(
+                f"{option} has the data's index labels in another order, so it is unclear which "
+                "rows belong together. To match by label use .loc[data.index]; by position, "
+                ".to_numpy()."
+            )
+    return values[rows.kept] if every and rows.kept is not None else values
+
+
+def _row_labels(labels: Any, option: str, rows: Rows) -> Ints:
+    """Number the user's labels from 0, in sorted order, over the rows that were kept."""
+    codes = pd.factorize(_of_kept_rows(labels, option, rows), sort=True)[0]
     if codes.min() < 0:
         raise RselectError(f"{option} has no label for row {rows.index[int(codes.argmin())]}.")
     return codes

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from random_problems import FAMILIES, response
-from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
+from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit, TimeSeriesSplit
 
 import rselect as rs
 
@@ -95,3 +95,28 @@ def test_a_fold_may_have_a_constant_response():
     y = (np.arange(12) == 0) * 1.0
     for method in rs.lasso, rs.ridge, rs.elastic_net:
         assert_allclose(method(x, y, lambdas=[1e12]).cv("loo").table["mean"], (1 + 1 / 11) / 12)
+
+
+@pytest.mark.parametrize("option", ["folds", "groups"])
+def test_labels_in_another_order_are_refused(option):
+    hitters = rs.datasets.load("hitters")
+    path = rs.lasso("Salary ~ .", hitters, lambdas=LAMBDAS)
+    for years in (hitters["Years"], hitters.dropna()["Years"]):
+        path.cv(**{option: years})
+        with pytest.raises(rs.RselectError, match=f"{option} has the data's index labels in"):
+            path.cv(**{option: years.sort_values()})
+
+
+def test_predefined_splits_follow_the_dropped_rows():
+    cars, fold = rs.datasets.load("mtcars"), np.arange(32) % 4
+    cars.loc[cars.index[[1, 6]], "wt"] = np.nan
+    path = rs.lasso("mpg ~ .", cars, lambdas=LAMBDAS)
+    assert_allclose(path.cv(PredefinedSplit(fold)).mean, path.cv(fold).mean)
+    with pytest.raises(rs.RselectError, match="one label for each of the 32 rows"):
+        path.cv(PredefinedSplit(fold[:20]))
+
+
+@pytest.mark.parametrize("folds", [KFold, list(KFold(3).split(np.arange(60)))])
+def test_what_only_resembles_a_splitter_is_refused(folds):
+    with pytest.raises(rs.RselectError, match="folds needs"):
+        rs.lasso(*data()).cv(folds)
