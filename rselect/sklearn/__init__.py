@@ -1,9 +1,10 @@
 """scikit-learn estimators over rselect's functions. ``import rselect`` does not import this."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.model_selection import PredefinedSplit, check_cv
 from sklearn.utils.multiclass import check_classification_targets
@@ -23,6 +24,8 @@ def _splitter(cv: Any, rows: Rows) -> Any:
     """A splitter of the complete rows. Splits that are fixed in advance count all of X's rows."""
     if isinstance(cv, PredefinedSplit):
         cv = cv.split()
+    if isinstance(cv, str) or (isinstance(cv, Sized) and all(map(np.isscalar, cv))):
+        return cv  # "loo", or a label for each row
     if hasattr(cv, "split") or not isinstance(cv, Iterable):
         return check_cv(cv)
     kept = np.arange(rows.n_input) if rows.kept is None else rows.kept
@@ -73,7 +76,7 @@ class _Penalized(Adapter):
         options = {"l1_ratio": self.l1_ratio, "standardize": self.standardize, "keep": self.keep}
         lambdas = None if self.lam is None else [self.lam]
         path = rs.elastic_net(source, data, lambdas=lambdas, **options, **shared)
-        if self.lam is not None:
+        if self.lam is not None and len(path) == 1:  # several ratios still leave a choice
             fit = path[0]
         elif self.by in RULES:
             is_count = isinstance(self.cv, int | np.integer)
@@ -95,10 +98,10 @@ class PenalizedRegressor(_Regressor, _Penalized):
     l1_ratio : float
         1 for the lasso, 0 for ridge.
     lam : float, optional
-        The penalty, on glmnet's scale. If it is given, nothing is chosen.
+        The penalty, on glmnet's scale. If it is given, lambda is not chosen.
     by : str
         ``"min"`` or ``"1se"`` to cross-validate, or a criterion such as ``"bic"``.
-    cv : int, splitter or list of (train, test)
+    cv : int, "loo", a label for each row, splitter or list of (train, test)
         The folds. A number is capped at the number of rows.
     seed, metric
         As in ``Path.cv``.
@@ -139,6 +142,9 @@ class PenalizedClassifier(ClassifierMixin, _Penalized):
     """
 
     def _response(self, y: Any, weights: Floats | None) -> Any:
+        missing = np.flatnonzero(pd.isna(y))
+        if len(missing):
+            raise RselectError(f"y has no class at position {missing[0]}. Drop such rows first.")
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         counted = codes if weights is None else codes[weights > 0]

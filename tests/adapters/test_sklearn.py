@@ -170,3 +170,21 @@ def test_a_large_frame_without_names_is_copied():
     model = PenalizedRegressor(lam=0.1).fit(frame, y)
     frame.iloc[5, 1] = 9.0
     assert_allclose(model.fit_.refit().fitted, y, atol=1e-9)
+
+
+def test_a_fixed_lambda_still_chooses_among_ratios():
+    scores = {a: rs.elastic_net(X, Y, l1_ratio=a, lambdas=[100]).cv().mean[0] for a in (1, 0.1)}
+    best = min(scores, key=scores.get)
+    for ratios in ([1, 0.1], [0.1, 1]):
+        assert PenalizedRegressor(l1_ratio=ratios, lam=100).fit(X, Y).fit_.l1_ratio == best
+
+
+@pytest.mark.parametrize(("cv", "fold"), [("loo", np.arange(32)), (FOLD, FOLD)])
+def test_folds_are_given_as_to_a_path(cv, fold):
+    expected = PenalizedRegressor(cv=PredefinedSplit(fold)).fit(NUMBERS, MPG)
+    assert PenalizedRegressor(cv=cv).fit(NUMBERS, MPG).lam_ == expected.lam_
+
+
+def test_a_missing_class_is_refused_by_position():
+    with pytest.raises(rs.RselectError, match="no class at position 2"):
+        PenalizedClassifier("~ wt").fit(CARS, pd.Series(["a", "b", None, "a"] * 8))
