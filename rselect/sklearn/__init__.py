@@ -1,6 +1,6 @@
 """scikit-learn estimators over rselect's functions. ``import rselect`` does not import this."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Collection, Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -24,7 +24,7 @@ def _splitter(cv: Any, rows: Rows) -> Any:
     """A splitter of the complete rows. Splits that are fixed in advance count all of X's rows."""
     if isinstance(cv, PredefinedSplit):
         cv = cv.split()
-    if isinstance(cv, str) or (isinstance(cv, Sized) and all(map(np.isscalar, cv))):
+    if isinstance(cv, str) or (isinstance(cv, Collection) and all(map(np.isscalar, cv))):
         return cv  # "loo", or a label for each row
     if hasattr(cv, "split") or not isinstance(cv, Iterable):
         return check_cv(cv)
