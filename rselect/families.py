@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from rselect.design.schema import Response
-from rselect.errors import RselectError, listing
+from rselect.errors import RselectError, listing, warn
 from rselect.types import Floats
 
 if TYPE_CHECKING:
@@ -70,6 +70,10 @@ class Family(ABC):
                 "so there is nothing to fit."
             )
 
+    def check_counts(self, design: "Design") -> None:
+        """Warn if the likelihood is that of counts, and the response does not give whole ones."""
+        return
+
     def _numbers(self, response: Response) -> Floats:
         if response.values.ndim != 1:
             raise RselectError(
@@ -80,9 +84,13 @@ class Family(ABC):
             advice = "binomial" if len(response.levels) <= 2 else "multinomial"
             raise RselectError(
                 f"The response {response.label} is not numeric: it has the levels "
-                f"{listing(response.levels)}. Use family={advice!r} for classes."
+                f"{listing(response.levels)}. Classes need a method that takes family={advice!r}."
             )
         return response.values
+
+
+def _are_whole(counts: Floats) -> bool:
+    return bool((np.abs(counts - counts.round()) <= 1e-3).all())
 
 
 class Gaussian(Family):
@@ -199,6 +207,16 @@ class Binomial(Family):
         super().require_variation(y, weights, offset, label)
         super().require_variation(1 - y, weights, offset, label)
 
+    def check_counts(self, design: "Design") -> None:
+        """Proportions need their trials."""
+        if design.trials is not None:
+            return
+        if not (_are_whole(design.y) or _are_whole(design.y * design.row_weights)):
+            warn(
+                f"{design.response} holds proportions, but not of whole numbers of trials, so the "
+                "standard errors and criteria may mislead. Give each row's trials as weights=."
+            )
+
 
 class Poisson(Family):
     """Log-linear regression for counts."""
@@ -235,6 +253,14 @@ class Poisson(Family):
         counted = design.y > 0
         y = design.y[counted]
         return float(families.Poisson().loglike(y, y, var_weights=design.row_weights[counted]))
+
+    def check_counts(self, design: "Design") -> None:
+        """Rates need their exposures."""
+        if not _are_whole(design.y):
+            warn(
+                f"{design.response} is not whole counts, so the standard errors and criteria may "
+                "mislead. For a rate, model the count, with offset(log(exposure))."
+            )
 
 
 class Multinomial(Family):

@@ -31,11 +31,20 @@ R_ARGUMENTS = {
 
 
 def public(function: Callable[P, R]) -> Callable[P, R]:
-    """Make an RselectError of an unknown keyword, offering the nearest, and of a MemoryError."""
-    known = inspect.signature(function).parameters.keys() - {"self"}
+    """Make an RselectError of a surplus argument, an unknown keyword or a MemoryError."""
+    parameters = inspect.signature(function).parameters
+    known = parameters.keys() - {"self"}
+    positional = [name for name, each in parameters.items() if each.kind != each.KEYWORD_ONLY]
 
     @functools.wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> R:
+        if len(args) > len(positional):
+            usage = [name if name in positional else f"{name}=" for name in parameters]
+            usage = usage[1:] if "self" in parameters else usage
+            raise RselectError(
+                f"Too many arguments without a name. The call is {function.__name__}"
+                f"({', '.join(usage)})."
+            )
         for name in kwargs:
             if name not in known:
                 hint = did_you_mean(R_ARGUMENTS.get(name, name), known)

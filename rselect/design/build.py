@@ -44,6 +44,8 @@ def build_design(
     borrowed = None
     if isinstance(data, str) and not isinstance(source, str):
         raise RselectError("Give the formula first and the data second, or X and then y's values.")
+    if hasattr(type(source), "r_code"):
+        raise RselectError("Give a formula and its data, or X and y, in place of a fitted model.")
     if isinstance(source, str) and not intercept:
         raise RselectError("With a formula, write '- 1' in it in place of intercept=False.")
     if is_dask_dataframe(data if isinstance(source, str) else source):
@@ -82,6 +84,8 @@ def build_design(
     design = apply_family(frame, family)
     design.borrowed = borrowed
     design.family.require_variation(design.y, design.weights, design.offset, design.response)
+    if "multinomial" not in families:  # as in R, where glm checks this and glmnet does not
+        design.family.check_counts(design)
     return design
 
 

@@ -132,13 +132,15 @@ def _read_times(array: Any, what: str) -> Vector:
         times = pd.DatetimeIndex(pd.to_datetime(array, utc=True)).tz_localize(None)
     except (ValueError, TypeError) as error:
         raise RselectError(f"{what} cannot be read as dates: {error}") from None
-    return _timed((times.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+    seconds = (times.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    first = next((value for value in array if not pd.isna(value)), None)
+    return _timed(seconds, portable=getattr(first, "tzinfo", None) is None)
 
 
 def _read_spans(array: Any) -> Vector:
-    return _timed(pd.TimedeltaIndex(array).to_numpy() / np.timedelta64(1, "s"))
+    return _timed(pd.TimedeltaIndex(array).to_numpy() / np.timedelta64(1, "s"), portable=False)
 
 
-def _timed(seconds: np.ndarray) -> Vector:
+def _timed(seconds: np.ndarray, portable: bool) -> Vector:
     whole_days = not (seconds[~np.isnan(seconds)] % DAY).any()
-    return Vector("time", seconds, unit=DAY if whole_days else 1.0)
+    return Vector("time", seconds, unit=DAY if whole_days else 1.0, portable=portable)

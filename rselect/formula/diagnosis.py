@@ -165,16 +165,15 @@ def check_levels(node: Node, levels: tuple[object, ...], n_rows: int) -> None:
             f"{node.text} has only the level {listing([repr(level) for level in levels])} in the "
             "rows used, and a factor needs two. Leave it out of the formula."
         )
-    if len(levels) > max(n_rows / 2, 5):
-        dates = isinstance(levels[0], str) and LOOKS_LIKE_DATE(levels[0])
-        remedy = (
-            "dates, convert it with pd.to_datetime"
-            if dates
-            else f"names for the rows, leave it out with '- {node.text}'"
-        )
+    like_identifier = len(levels) > max(n_rows / 2, 5)
+    many = like_identifier or (node.kind == "name" and len(levels) > MOST_NUMERIC_LEVELS)
+    counts = f"{node.text} is a factor with {len(levels):,} levels in {n_rows:,} rows"
+    if many and isinstance(levels[0], str) and LOOKS_LIKE_DATE(levels[0]):
+        warn(f"{counts}. If it holds dates, convert it with pd.to_datetime.")
+    elif like_identifier:
         warn(
-            f"{node.text} is a factor with {len(levels):,} levels in {n_rows:,} rows, like an "
-            f"identifier. If it holds {remedy}."
+            f"{counts}, like an identifier. If it holds names for the rows, leave it out with "
+            f"'- {node.text}'."
         )
 
 

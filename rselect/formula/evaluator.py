@@ -110,7 +110,7 @@ class Evaluator:
         key = ("column", node.text)
         if self.training and key not in self.state:
             levels = () if vector.kind == "text" else vector.levels
-            empty = Vector(vector.kind, None, levels, unit=vector.unit)
+            empty = Vector(vector.kind, None, levels, unit=vector.unit, portable=vector.portable)
             self.state[key] = Learned("column", node, empty)
             return vector
         trained = self.state[key].value if key in self.state else Vector("number", None)

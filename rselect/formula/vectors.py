@@ -33,6 +33,8 @@ class Vector:
     unit: float = 1.0
     #: The contrasts that ``C()`` asked for.
     contrasts: str = ""
+    #: Whether R reads the same values back from a CSV file: it cannot with spans or time zones.
+    portable: bool = True
 
     def __len__(self) -> int:
         return len(self.data)

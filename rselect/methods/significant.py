@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rselect.design.build import build_design
+from rselect.display.numbers import format_p_value
 from rselect.display.summary import Block, Facts, Table
 from rselect.inference.significance import ADJUSTMENTS, adjusted
 from rselect.methods.regression import full_fit
@@ -57,7 +58,7 @@ class TermTests:
         marks = np.where(passed, "yes", np.where(self.tests["kept"], "as a margin", ""))
         headings = {"df": "Df", "statistic": "Statistic", "p_value": "p-value"}
         headings |= {"adjusted": "Adjusted", "kept": "Kept"}
-        table = self.tests.assign(adjusted=self.tests["adjusted"].round(5), kept=marks)
+        table = self.tests.assign(adjusted=self.tests["adjusted"].map(format_p_value), kept=marks)
         chance = f"if no term mattered, {count * self.alpha:.3g} would pass at {self.alpha:g}"
         if self.adjust != "none":
             chance += f", and {count * self.threshold:.3g} at the threshold"

@@ -187,7 +187,8 @@ def _on_folds(
     if not all(rounds):
         raise RselectError(f"No held-out row could be scored: all have {_UNSCORED}.")
     if unscored:
-        warn(f"{len(unscored):,} rows went unscored for all procedures. They have {_UNSCORED}.")
+        lost = f"{len(unscored):,} of {len(kept):,} rows"
+        warn(f"{lost} went unscored for all procedures, for {_UNSCORED}.")
     average_rounds(rounds)  # raises now if too few folds could be scored
     return Comparison(fits, metric, rounds, np.mean(sizes, axis=0), facts)
 

@@ -55,7 +55,8 @@ def opening_facts(design: Design, call: Call) -> list[tuple[str, str]]:
     rows = design.rows
     used = f"{design.n:,} used"
     if rows.n_dropped:
-        causes = listing([f"{name} ({count:,})" for name, count in rows.missing.items()])
+        worst_first = sorted(rows.missing.items(), key=lambda cause: -cause[1])
+        causes = listing([f"{name} ({count:,})" for name, count in worst_first])
         used += f", {rows.n_dropped:,} dropped for missing values in {causes}"
     weightless = rows.n_input - rows.n_dropped - design.n
     if weightless:

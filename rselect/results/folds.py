@@ -206,6 +206,8 @@ def _splitter_round(design: Design, splitter: Any, group: Ints | None, n: int) -
 
 def _of_kept_rows(labels: Any, option: str, rows: Rows) -> Any:
     """The labels of the rows that were kept, from one for each of those or for each input row."""
+    if isinstance(labels, str):
+        raise RselectError(f"{option} needs the labels themselves: pass data[{labels!r}].")
     try:
         values = np.asarray(labels)
     except ValueError:

@@ -10,6 +10,7 @@ import pandas as pd
 from rselect.design.design import Design
 from rselect.display.numbers import format_p_value
 from rselect.display.summary import Block, Table
+from rselect.errors import warn
 from rselect.inference import significance
 from rselect.inference.least_squares import EXACT, is_wide, least_squares
 from rselect.options import choice
@@ -70,6 +71,8 @@ class LinearFit(UnpenalizedFit):
             centre, index = self.coefficients.link(rows.x, rows.offset)[:, 0], rows.index
             x = rows.x if isinstance(rows.x, np.ndarray) else rows.x.toarray()
             weights = np.ones(1)
+            if interval == "prediction" and design.weights is not None:
+                warn("The fit has weights, and these intervals are for new rows of weight 1.")
         with np.errstate(divide="ignore", invalid="ignore"):
             variance = np.square(self.linear.whiten(x[:, self.linear.independent])).sum(axis=1)
             if interval == "prediction":

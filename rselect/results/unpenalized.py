@@ -121,6 +121,7 @@ class UnpenalizedFit(Fit):
             self.design, self.estimated_columns, self._estimates
         )
 
+    @public
     def anova(self) -> pd.DataFrame:
         """Test each term as it is added to those before it, as R's ``anova`` does.
 
@@ -139,6 +140,7 @@ class UnpenalizedFit(Fit):
         """
         return term_tests.anova(self)
 
+    @public
     def drop1(self) -> pd.DataFrame:
         """Test each term that no interaction needs by dropping it alone, as R's ``drop1`` does.
 

@@ -110,6 +110,7 @@ CASES = {
     "pcr": (HITTERS, lambda d: rs.pcr(SOME, d)),
     "pcr, cv": (CARS, lambda d: rs.pcr("mpg ~ .", d).cv(folds="loo", metric="mae")),
     "pls, fit": (CARS, lambda d: rs.pls("mpg ~ .", d, standardize=False).at(size=2)),
+    "pcr, wide cv": (HITTERS.dropna().iloc[:12, :13], lambda d: rs.pcr("Hits ~ .", d).cv(4)),
     "lasso": (HITTERS, lambda d: rs.lasso(SOME, d)),
     "lasso, options": (
         CARS,
@@ -227,6 +228,8 @@ def test_the_script_gives_our_numbers(name, outcomes):
         (lambda: rs.lasso(SOME, HITTERS, group_lasso=True), "group lasso"),
         (lambda: rs.lm("mpg ~ own(wt)", CARS, context={"own": np.log}), "own from context"),
         (lambda: rs.lars("mpg ~ .", CARS, weights=WEIGHTS), "no weights"),
+        (lambda: rs.lm("mpg ~ t", CARS.assign(t=pd.to_timedelta(CARS.hp, "h"))), "spans"),
+        (lambda: rs.lm("mpg ~ t", CARS.assign(t=pd.to_datetime(CARS.hp, utc=True))), "zones"),
         (lambda: rs.subsets(SOME, HITTERS), "unit='columns'"),
         (lambda: rs.subsets("type ~ glu + bp", PIMA, **LOGISTIC), "least-squares"),
         (lambda: rs.lasso("type ~ .", PIMA, **LOGISTIC).cv(metric="sensitivity"), "sensitivity"),

@@ -96,7 +96,7 @@ def test_all_are_scored_on_the_rows_that_all_can_use():
 def test_a_level_absent_from_training_costs_only_its_rows(term, lost):
     data = CARS.assign(rare=["yes"] + ["no"] * 31)
     procedures = {"with": least_squares(f"mpg ~ wt + {term}"), "without": PROCEDURES["small"]}
-    with pytest.warns(rs.RselectWarning, match=f"{lost} rows went unscored"):
+    with pytest.warns(rs.RselectWarning, match=f"{lost} of 32 rows went unscored"):
         result = rs.compare(procedures, data, folds="loo")
     assert np.isfinite(result.table.to_numpy()).all()
 

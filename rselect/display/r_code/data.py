@@ -74,6 +74,8 @@ def _read_table(schema: FormulaSchema, file: str) -> list[str]:
         lines.append(f"d <- d[{vector(columns)}]")
     as_factors = _used_as_factors(schema)
     for name, kind in kinds.items():
+        if not kind.portable:
+            refuse(f"R would misread the spans or time zones in {name}. Convert it to numbers.")
         if kind.kind == "time":
             function = "as.Date({})" if kind.unit == DAY else 'as.POSIXct({}, tz = "UTC")'
             lines.append(f"{_column(name)} <- {function.format(_column(name))}")

@@ -103,10 +103,11 @@ def _opening(design: Design) -> list[str]:
         lines.append("y <- y[, 2:1]  # glmnet's event is the second column")
     elif design.family.name == "binomial" and not np.isin(design.y, (0, 1)).all():
         lines.append("y <- cbind(1 - y, y)")
+    least = 1e-16 if design.family.name == "multinomial" else 1e-24  # tighter would not end
     return [
         *lines,
         "library(glmnet)  # version 5 or later",
-        "tight <- list(thresh = 1e-24, maxit = 1e8)  # by default it stops short of the optimum",
+        f"tight <- list(thresh = {least}, maxit = 1e8)  # by default it stops short of the optimum",
     ]
 
 

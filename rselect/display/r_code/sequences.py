@@ -118,13 +118,14 @@ def _cv_lars(cv: CrossValidation) -> list[str]:
 def _components(design: Design, made_by: Call, length: int) -> list[str]:
     scaled, count = made_by.options["standardize"], length - 1
     if not design.intercept:
-        refuse("pls scales its columns about their means even when it does not centre them.")
+        refuse("the script for pls needs an intercept.")
     if count == 0:
         return ["b <- 0 * x[1, , drop = FALSE]", _with_intercept(design)]
     function = "pls::pcr" if made_by.name == "pcr" else "pls::plsr"
     return [
-        f"fit <- {call(function, 'y ~ x', ncomp=str(count), scale=literal(scaled))}",
-        f"b <- matrix(coef(fit, 1:{count}), ncol(x), dimnames = list(colnames(x)))",
+        f"sizes <- pmin(1:{count}, nrow(x) - 1)",
+        f"fit <- {call(function, 'y ~ x', ncomp='max(sizes)', scale=literal(scaled))}",
+        "b <- matrix(coef(fit, sizes), ncol(x), dimnames = list(colnames(x)))",
         f"b <- rbind(0, t(b{' / fit$scale' * scaled}))",
         _with_intercept(design),
     ]

@@ -198,6 +198,8 @@ def _penalized(function: Callable[..., Path], options: dict[str, Any], l1_ratio:
     def path(ratio: Any) -> PenalizedPath:
         return kind(design, call, Penalty.of(design.schema, call.options, ratio), grid)
 
+    if getattr(l1_ratio, "ndim", None) == 0:
+        l1_ratio = l1_ratio.item()
     if not isinstance(l1_ratio, Iterable) or isinstance(l1_ratio, str):
         return Path(path(l1_ratio))
     ratios = list(call.options["l1_ratio"])

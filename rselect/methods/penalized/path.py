@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from rselect.design.design import Design
-from rselect.errors import RselectError
+from rselect.errors import RselectError, warn
+from rselect.inference.glm import fit_glm
 from rselect.inference.least_squares import least_squares
 from rselect.methods.penalized.effective_df import effective_df
 from rselect.methods.penalized.penalty import Grid, Penalty
@@ -179,12 +180,24 @@ class PenalizedPath(Candidates):
         if lam > 0 and len(on_grid):
             return self.solutions.take(int(on_grid[0]))
         solution = problem.at(lam, self.solutions)
+        if lam == 0:
+            self.check_finite(solution.coefficients)
         if lam == 0 and self.uses_moments and is_tall(design) and not penalty.is_bounded:
             columns = np.flatnonzero((self.deviation > 0) & (penalty.lower < penalty.upper))
             exact = least_squares(design, columns)
             if exact.rank == len(columns) + design.intercept:
                 return solution.replaced(exact.coefficients, np.array([exact.rss]))
         return solution
+
+    def check_finite(self, unpenalized: Coefficients) -> None:
+        """Warn, as glm does, if a fit without a penalty has merely stopped on its way out."""
+        if self.design.family.name not in ("binomial", "poisson") or self.penalty.is_bounded:
+            return
+        if fit_glm(self.design, unpenalized.columns[unpenalized.slopes[0] != 0]).separated:
+            warn(
+                "Separation: without a penalty some coefficients have no finite estimate, so their "
+                "size means nothing. Keep some of the penalty."
+            )
 
     def norms_of(self, solutions: Solutions) -> Floats:
         """The L1 norm of the penalized coefficients on the penalty's scale; for ridge, the L2."""

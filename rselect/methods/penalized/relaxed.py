@@ -80,6 +80,7 @@ class RelaxedPath(PenalizedPath):
             refit = unpenalized(self.new_problem(self.design), source)
             model = blend(solution.coefficients, refit, self.gamma)
             if refit is not source.coefficients:
+                self.check_finite(refit)
                 df = self._blended_df(solution, refit)
             solution = solution.replaced(model, self._deviance(model))
         fit = super().fit_of(solution)
