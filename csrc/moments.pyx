@@ -172,3 +172,26 @@ def accumulate(
             mirror(&scatter[g, 0, 0], width)
             for j in range(width):
                 mean[g, j] += origin[g, j]
+
+
+def sparse_products(
+    const double[::1] values, const Py_ssize_t[::1] columns, const Py_ssize_t[::1] starts,
+    const double[::1] weights, double[:, ::1] products, poll,
+):
+    """Fill the leading corner of `products`, which starts at zero, with X'WX, not centred.
+
+    X is given as compressed sparse rows, each with its columns in ascending order.
+    """
+    cdef Py_ssize_t row, first, second, stop
+    cdef double weighted
+    cdef double* line
+    cdef Watch watch = start_watch(poll)
+    with nogil:
+        for row in range(weights.shape[0]):
+            stop = starts[row + 1]
+            for first in range(starts[row], stop):
+                weighted, line = weights[row] * values[first], &products[columns[first], 0]
+                for second in range(first, stop):
+                    line[columns[second]] += weighted * values[second]
+            tick(&watch, 1.0 + <double>(stop - starts[row]) * (stop - starts[row]))
+        mirror(&products[0, 0], products.shape[0])

@@ -66,6 +66,7 @@ cdef inline Column weighted_by(Column x, const double* w, double* space) noexcep
 cdef class Columns(Arena):
     cdef Py_ssize_t n, p
     cdef bint dense
+    cdef double filled  # the share of cells that are stored
     cdef Column* table  # an entry's `values` is NULL until the column is first needed
 
     cdef int set_shape(self, Py_ssize_t n, Py_ssize_t p) except -1:
@@ -73,7 +74,7 @@ cdef class Columns(Arena):
         cdef double* ones = self.doubles(n)
         for i in range(n):
             ones[i] = 1
-        self.n, self.p = n, p
+        self.n, self.p, self.filled = n, p, 1
         self.table = <Column*>self.allocate((p + 1) * sizeof(Column), True)
         self.table[p] = Column(ones, NULL, n)
         return 0
@@ -130,6 +131,7 @@ cdef class SparseColumns(Columns):
         """The arrays must have one spare entry at the end."""
         self.values, self.rows, self.starts = values, rows, starts
         self.set_shape(n, len(starts) - 1)
+        self.filled = len(values) / (<double>n * len(starts))
         self.packed_values = <double*>self.allocate(len(values) * sizeof(double), False)
         self.packed_rows = <int32_t*>self.allocate(len(values) * sizeof(int32_t), False)
         self.unpack()

@@ -23,6 +23,7 @@ cdef class Descent(Arena):
     cdef double* violations  # by place in the working set
     cdef double worst_free  # the largest of them among the last Newton step's variables
     cdef double noise  # the rounding error to be expected in a slope
+    cdef double carried  # the share of earlier solves' work that counts towards buying a factor
 
     def __init__(self, Quadratic model, Penalty penalty):
         self.model, self.penalty = model, penalty
@@ -54,7 +55,7 @@ cdef class Descent(Arena):
         cdef int step = CLIPPED
         cdef double violation
         cdef bint everything
-        self.newton.support.rent *= self.newton.support.factored
+        self.newton.support.rent *= 1 if self.newton.support.factored else self.carried
         for _ in range(MOST_ROUNDS):
             violation = self.violation()
             if violation <= tolerance or violation == INFINITY:

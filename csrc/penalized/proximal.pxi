@@ -25,6 +25,8 @@ cdef class ProximalNewton(Arena):
     def __init__(self, Loss loss, Penalty penalty, poll):
         self.loss, self.penalty, self.poll, self.watch = loss, penalty, poll, start_watch(poll)
         self.descent = Descent(loss.model, penalty)
+        # A GLM takes many short solves, and one factor would serve a long run of them.
+        self.descent.carried = 0 if loss.is_quadratic or penalty.has_groups else 0.98
         self.working, self.b = self.descent.working, self.descent.b
         self.anchor = self.doubles(penalty.size)
 

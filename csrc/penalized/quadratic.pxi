@@ -7,6 +7,7 @@ cdef class Quadratic(Arena):
     cdef double* slope
     cdef double scale  # the size of a typical diagonal entry
     cdef double jitter  # added to the diagonal, so that dependent columns can be factored
+    cdef double bare_products  # how many products to expect of a solve that has no factor
     cdef Py_ssize_t version  # counts the changes to H
     cdef bint is_lazy  # whether a move leaves the slopes to be refreshed
     cdef bint remembers  # whether `entries` keeps to the H of the last `freeze`
@@ -63,7 +64,7 @@ cdef class Gram(Quadratic):
     cdef double* image
 
     def __init__(self, Py_ssize_t size):
-        self.size = size
+        self.size, self.bare_products = size, 100
         self.set_scale(1, 1)
         self.slope = self.doubles(3 * size)
         self.spread_out, self.image = self.slope + size, self.slope + 2 * size

@@ -83,6 +83,7 @@ cdef class Support(Arena):
     cdef void rent_or_buy(self, Py_ssize_t leaving) noexcept nogil:
         cdef double count = self.free.count, entering = count - self.factor.size
         cdef double price = self.price(), upkeep
+        cdef double without = self.model.bare_products * self.product_cost
         if not self.factored:
             if self.rent >= 3 * price:
                 self.factored, self.bare_cost = True, max(self.bare_cost, 3 * self.rent)
@@ -93,7 +94,7 @@ cdef class Support(Arena):
                 entering and self.version != self.model.version and not self.model.remembers
             ):
                 self.factor.size, upkeep = 0, 5 * price  # it will soon be stale again
-        if price == INFINITY or upkeep > max(100 * self.product_cost, self.bare_cost):
+        if price == INFINITY or upkeep > max(without, self.bare_cost):
             self.factored, self.factor.size, self.rent = False, 0, 0
 
     cdef int extend(self, const double* b, Watch* watch) except -1 nogil:

@@ -33,6 +33,8 @@ cdef class Weighted(Quadratic):
         self.slope, self.diagonal = self.doubles(size), self.doubles(size)
         self.diagonal_version, self.totals = self.indices(size), self.doubles(size)
         self.by_fours = columns.dense and classes == 1
+        # Columns that seldom share a row are nearly orthogonal, so iteration is quick.
+        self.bare_products = min(max(1500 * columns.filled, 10.0), 100.0)
         self.residual, self.image = self.doubles(cells), self.doubles(cells)
         self.spare = self.doubles(2 * self.n)
         self.now.weight, self.frozen.weight = self.doubles(cells), self.doubles(cells)

@@ -14,3 +14,11 @@ def accumulate(
     scatter: Floats,
     poll: Callable[[], None],
 ) -> None: ...
+def sparse_products(
+    values: Floats,
+    columns: Ints,
+    starts: Ints,
+    weights: Floats,
+    products: Floats,
+    poll: Callable[[], None],
+) -> None: ...

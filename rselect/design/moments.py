@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
-from rselect._kernels.moments import accumulate
-from rselect.design.spread import centre_full_columns
+from rselect._kernels.moments import accumulate, sparse_products
+from rselect.design.spread import centre_full_columns, column_spread
 from rselect.memory import require_memory
 from rselect.parallel import poll, slices, workers
 from rselect.types import Floats, Ints, Matrix
@@ -97,6 +96,7 @@ def group_moments(
     if not isinstance(x, np.ndarray):
         weights = np.ones(n) if weights is None else weights
         members = [True] if group is None else (group == g for g in range(n_groups))
+        x = x.tocsr()
         return Parts.of([_sparse_moments(x, y, weights * member) for member in members])
 
     # Each piece sums into its own matrices; together they stay under an eighth of X.
@@ -121,10 +121,24 @@ def group_moments(
 
 
 def _sparse_moments(x: Matrix, y: Floats, weights: Floats) -> Moments:
-    rows = np.flatnonzero(weights)
-    weights, total = weights[rows], weights.sum()
-    both = sparse.hstack([x[rows], sparse.csc_array(y[rows, None])], format="csc")
-    both, shift = centre_full_columns(both, weights)
-    mean = weights @ both / (total or 1.0)
-    scatter = (both.T @ both.multiply(weights[:, None])).toarray() - total * np.outer(mean, mean)
-    return Moments(float(total), mean + shift, scatter)
+    """The Moments of the rows of non-zero weight, where x is stored by rows."""
+    width, total = x.shape[1] + 1, float(weights.sum())
+    mean, scatter = np.zeros(width), np.zeros((width, width))
+    if total == 0:
+        return Moments(total, mean, scatter)
+    if not weights.all():
+        rows = np.flatnonzero(weights)
+        x, y, weights = x[rows], y[rows], weights[rows]
+    x, shift = centre_full_columns(x, weights)
+    x = x.tocsr()
+    x.sum_duplicates()  # which also sorts each row
+    layout = x.indices.astype(np.intp), x.indptr.astype(np.intp)
+    sparse_products(x.data, *layout, weights, scatter, poll)
+
+    y_shift = column_spread(y[:, None], weights)[0]
+    y = y - y_shift
+    weighted = weights * y
+    scatter[-1] = scatter[:, -1] = np.append(weighted @ x, np.sum(weighted * y))
+    mean = np.append(weights @ x, weighted.sum()) / total
+    scatter -= total * np.outer(mean, mean)
+    return Moments(total, mean + np.append(shift, y_shift), scatter)

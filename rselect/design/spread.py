@@ -46,7 +46,7 @@ def centre_full_columns(x: Matrix, weights: Floats) -> tuple[Matrix, Floats]:
 
     The mean of any other column is at most its standard deviation, so it costs no accuracy.
     """
-    pattern = sparse.csc_array((np.ones(x.nnz), x.indices, x.indptr), shape=x.shape)
+    pattern = type(x)((np.ones(x.nnz), x.indices, x.indptr), shape=x.shape)
     full = np.flatnonzero(weights @ pattern > weights.sum() / 2)
     shift = np.zeros(x.shape[1])
     if len(full) == 0:

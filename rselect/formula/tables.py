@@ -94,7 +94,7 @@ class PandasTable(Table):
     """A pandas data frame."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
-        self.frame = frame
+        self.frame, self.reads = frame, 0
         self.keys = frame.columns.tolist()
         all_text = isinstance(frame.columns.dtype, pd.StringDtype) and not frame.columns.hasnans
         self.names = self.keys if all_text else list(map(str, self.keys))
@@ -109,7 +109,10 @@ class PandasTable(Table):
     def column(self, position: int) -> Vector:
         """One column."""
         name = self.names[position]
-        by_name = self.keys is self.names and len(self.keys) < 1000 and not self.has_repeats
+        # A name is quicker than a position, once pandas has been made to index all the names.
+        self.reads += 1
+        worth_indexing = len(self.keys) < 1000 * self.reads
+        by_name = worth_indexing and self.keys is self.names and not self.has_repeats
         series = self.frame[name] if by_name else self.frame.iloc[:, position]
         return read_vector(series, f"The column {name!r}")
 

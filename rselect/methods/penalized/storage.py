@@ -12,7 +12,7 @@ from rselect.design.design import Design
 from rselect.design.moments import Moments
 from rselect.design.spread import centre_full_columns, column_spread
 from rselect.memory import require_memory
-from rselect.methods.scaling import CONSTANT, is_tall
+from rselect.methods.scaling import CONSTANT
 from rselect.parallel import Mapper, poll, slices
 from rselect.types import Floats, Matrix
 
@@ -29,7 +29,7 @@ FEWEST_FOR_LANES = 200_000
 def uses_moments(design: Design) -> bool:
     """Whether the cross-products stand in for the rows."""
     small = not design.is_sparse or design.p <= MOST_SPARSE_PRODUCTS
-    return design.family.name == "gaussian" and is_tall(design) and small
+    return design.family.name == "gaussian" and design.n >= design.p and small
 
 
 class Storage(ABC):
