@@ -6,7 +6,18 @@ import numpy as np
 from scipy import sparse, special
 
 FAMILIES = ["gaussian", "binomial", "poisson", "multinomial"]
-SHAPES = [(8, 3), (30, 1), (20, 60), (50, 50), (60, 8), (200, 30), (400, 6), (40, 400), (120, 900)]
+SHAPES = [
+    (8, 3),
+    (30, 1),
+    (20, 60),
+    (50, 49),
+    (60, 8),
+    (200, 30),
+    (400, 6),
+    (40, 400),
+    (120, 900),
+    (50, 50),
+]
 
 
 @dataclass

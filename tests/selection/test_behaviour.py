@@ -31,7 +31,11 @@ def noise(n, p, seed=0):
 def test_models_with_nothing_to_estimate(formula, family, function):
     fit = function(formula, CARS, family=family)
     assert_allclose(fit.deviance, fit.design.null_deviance)
-    assert fit.anova().query("df > 0").index.tolist() == ["Residuals"]
+    aliased = (
+        ["I(0 * wt)"] if "I(" in formula and function is rs.glm and family != "gaussian" else []
+    )
+    assert fit.anova().index.tolist() == [*aliased, "Residuals"]
+    assert not fit.anova()["df"][aliased].any()
     assert fit.drop1()["p_value"].isna().all()
     assert len(fit.confint()) == len(fit.coef)
     assert "AIC" in str(fit.summary())
