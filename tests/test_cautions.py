@@ -76,3 +76,10 @@ def test_the_commonest_cause_of_dropped_rows_comes_first():
     data = CARS.astype(float)
     data.iloc[0, 1:] = data.iloc[:9, -1] = np.nan
     assert "missing values in carb (9)" in str(rs.lm("mpg ~ .", data).summary())
+
+
+def test_a_context_column_must_be_in_the_datas_order():
+    fit = rs.lm("mpg ~ z", CARS, context={"z": CARS.wt})
+    np.testing.assert_allclose(fit.coef, np.polyfit(CARS.wt, CARS.mpg, 1)[::-1])
+    with pytest.raises(rs.RselectError, match="in another order"):
+        rs.lm("mpg ~ z", CARS, context={"z": CARS.wt.sort_values()})

@@ -84,7 +84,7 @@ def build_design(
     design = apply_family(frame, family)
     design.borrowed = borrowed
     design.family.require_variation(design.y, design.weights, design.offset, design.response)
-    if "multinomial" not in families:  # as in R, where glm checks this and glmnet does not
+    if families == UNPENALIZED_FAMILIES:  # as in R, where glm checks this and glmnet does not
         design.family.check_counts(design)
     return design
 

@@ -13,12 +13,13 @@
 """
 
 from rselect.formula.frames import formula_frame, model_matrix, table_frame
-from rselect.formula.response import read_response
+from rselect.formula.response import check_alignment, read_response
 from rselect.formula.schema import FormulaSchema
 from rselect.formula.tables import is_table
 
 __all__ = [
     "FormulaSchema",
+    "check_alignment",
     "formula_frame",
     "is_table",
     "model_matrix",

@@ -125,7 +125,7 @@ def encode_response(schema: "FormulaSchema", new: Any, y: Any) -> Response:
             table = _new_table(schema, new)
             check_length(len(response.values), "y", table)
             if isinstance(new, pd.DataFrame):
-                check_alignment(y, "y", table)
+                check_alignment(y, "y", table.labels)
         return response
     if schema.text is None or node is None:
         raise RselectError("The model was fitted from X and y, so give the new y as well.")

@@ -96,7 +96,7 @@ class Evaluator:
         if self.training and given is not None and not callable(given):
             vector = read_vector(given, f"context[{name!r}]")
             if len(vector) == self.table.n_rows > 1:  # a column, which new data must have too
-                check_alignment(given, f"context[{name!r}]", self.table)
+                check_alignment(given, f"context[{name!r}]", self.table.labels)
                 return self.conform(node, vector)
         elif self.training and name in BUILT_IN:
             vector = vectors.scalar(BUILT_IN[name])

@@ -82,7 +82,7 @@ def table_frame(
             f"y must have one value for each row, not be {y!r:.60}. To name a column of the data "
             "as the response, give a formula first: 'y ~ .', data."
         )
-    check_alignment(y, "y", table)
+    check_alignment(y, "y", table.labels)
     response = read_vector(y, "y")
     check_length(len(response), "y", table)
     position = table.find(label_of_array(y))

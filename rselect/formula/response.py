@@ -84,7 +84,7 @@ def read_per_row(values: Any, option: str, table: Table) -> Floats:
         if vector.kind == "text":
             diagnosis.check_not_numbers(values, vector, table)
     else:
-        check_alignment(values, option, table)
+        check_alignment(values, option, table.labels)
         vector = read_vector(values, option)
     if vector.has_levels or vector.data.ndim != 1:
         raise RselectError(f"{option} must be one column of numbers, or the name of one.")
@@ -101,11 +101,11 @@ def check_length(length: int, what: str, table: Table) -> None:
         )
 
 
-def check_alignment(values: Any, what: str, table: Table) -> None:
-    """Refuse a pandas object whose rows are the data's rows in another order."""
-    if table.labels is None or not isinstance(values, pd.Series | pd.DataFrame):
+def check_alignment(values: Any, what: str, labels: pd.Index | None) -> None:
+    """Refuse a pandas object whose rows are the data's rows, of these labels, in another order."""
+    if labels is None or not isinstance(values, pd.Series | pd.DataFrame):
         return
-    own, labels = values.index, table.labels
+    own = values.index
     if len(own) != len(labels) or own.equals(labels) or own.nlevels != labels.nlevels:
         return
     if own.isin(labels).all() and labels.isin(own).all():

@@ -11,6 +11,7 @@ import pandas as pd
 from rselect.design.design import Design, FoldMoments
 from rselect.design.schema import Rows
 from rselect.errors import RselectError, listing, warn
+from rselect.formula import check_alignment
 from rselect.inference.least_squares import is_wide
 from rselect.memory import require_memory
 from rselect.options import flag, whole
@@ -218,15 +219,8 @@ def _of_kept_rows(labels: Any, option: str, rows: Rows) -> Any:
             f"but has shape {values.shape}."
         )
     every = len(values) == rows.n_input
-    if isinstance(labels, pd.Series) and rows.labels is not None:
-        own, index = labels.index, rows.labels if every else rows.index
-        reordered = own.nlevels == index.nlevels and not own.equals(index)
-        if reordered and own.isin(index).all() and index.isin(own).all():
-            raise RselectError(
-                f"{option} has the data's index labels in another order, so it is unclear which "
-                "rows belong together. To match by label use .loc[data.index]; by position, "
-                ".to_numpy()."
-            )
+    if rows.labels is not None:
+        check_alignment(labels, option, rows.labels if every else rows.index)
     return values[rows.kept] if every and rows.kept is not None else values
 
 

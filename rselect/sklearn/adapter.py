@@ -6,6 +6,7 @@ from typing import Any, Self
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
+from narwhals.dependencies import is_into_dataframe
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
@@ -24,13 +25,6 @@ from rselect.types import Bools, Floats
 def _holds_plain_numbers(x: Any) -> bool:
     """Whether a frame can be checked as one array, sparing scikit-learn a loop over columns."""
     return isinstance(x, pd.DataFrame) and all(isinstance(t, np.dtype) for t in set(x.dtypes))
-
-
-def _is_frame(x: Any) -> bool:
-    """Whether this is a data frame in memory, of any library."""
-    return isinstance(x, pd.DataFrame) or isinstance(
-        nw.from_native(x, pass_through=True), nw.DataFrame
-    )
 
 
 def _holds_numbers(frame: Any) -> bool:
@@ -89,7 +83,7 @@ class Adapter(SelectorMixin, BaseEstimator, ABC):
 
     def _takes_as_is(self, x: Any) -> bool:
         """Whether the formula machinery, which reads text and factors, should check X."""
-        return _is_frame(x) and (self.formula is not None or not _holds_numbers(x))
+        return is_into_dataframe(x) and (self.formula is not None or not _holds_numbers(x))
 
     def _array_checks(self) -> dict[str, Any]:
         finite = True if self.formula is None else "allow-nan"
@@ -105,7 +99,7 @@ class Adapter(SelectorMixin, BaseEstimator, ABC):
         """X with its columns' names, where the summary or the formula needs them."""
         if isinstance(x, pd.DataFrame):
             return x.set_axis(self._names, axis=1)
-        if _is_frame(x):
+        if is_into_dataframe(x):
             frame = nw.from_native(x, eager_only=True)
             return frame.rename(dict(zip(frame.columns, self._names, strict=True))).to_native()
         wanted = self.formula is not None or hasattr(self, "feature_names_in_")

@@ -117,7 +117,7 @@ def _cv_lars(cv: CrossValidation) -> list[str]:
 
 def _components(design: Design, made_by: Call, length: int) -> list[str]:
     scaled, count = made_by.options["standardize"], length - 1
-    if not design.intercept:
+    if not design.intercept:  # pls scales about the means even when it does not centre
         refuse("the script for pls needs an intercept.")
     if count == 0:
         return ["b <- 0 * x[1, , drop = FALSE]", _with_intercept(design)]

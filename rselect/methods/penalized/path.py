@@ -16,8 +16,7 @@ from rselect.methods.penalized.problem import Problem, Solutions
 from rselect.methods.penalized.row_space import RowSpaceProblem, suits_row_space
 from rselect.methods.penalized.search import last_within
 from rselect.methods.penalized.spectral import RidgeProblem, has_closed_form
-from rselect.methods.penalized.storage import uses_moments
-from rselect.methods.scaling import is_tall
+from rselect.methods.penalized.storage import uses_moments, uses_tall_moments
 from rselect.options import number, whole
 from rselect.results.call import Call
 from rselect.results.candidates import Candidates
@@ -136,13 +135,17 @@ class PenalizedPath(Candidates):
 
     def fit_of(self, solution: Solutions) -> Fit:
         """One solution as a Fit."""
+        return self.fit_with_df(solution, float(self.df_of(solution)[0]))
+
+    def fit_with_df(self, solution: Solutions, df: float) -> "PenalizedFit":
+        """The same, where the degrees of freedom are already known."""
         lam = float(solution.lambdas[0])
         fit = PenalizedFit(
             self.design,
             self.call,
             solution.coefficients.take([0]),
             solution.deviance[0],
-            float(self.df_of(solution)[0]),
+            df,
             title=self.title,
             deviation=self.deviation,
             lam=lam,
@@ -182,7 +185,7 @@ class PenalizedPath(Candidates):
         solution = problem.at(lam, self.solutions)
         if lam == 0:
             self.check_finite(solution.coefficients)
-        if lam == 0 and self.uses_moments and is_tall(design) and not penalty.is_bounded:
+        if lam == 0 and uses_tall_moments(design) and not penalty.is_bounded:
             columns = np.flatnonzero((self.deviation > 0) & (penalty.lower < penalty.upper))
             exact = least_squares(design, columns)
             if exact.rank == len(columns) + design.intercept:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rselect.design.design import Design
-from rselect.methods.penalized.path import PenalizedFit, PenalizedPath
+from rselect.methods.penalized.path import PenalizedPath
 from rselect.methods.penalized.penalty import Grid
 from rselect.methods.penalized.problem import Problem, Solutions
 from rselect.options import number
@@ -83,12 +83,9 @@ class RelaxedPath(PenalizedPath):
                 self.check_finite(refit)
                 df = self._blended_df(solution, refit)
             solution = solution.replaced(model, self._deviance(model))
-        fit = super().fit_of(solution)
-        assert isinstance(fit, PenalizedFit)
+        fit = self.fit_with_df(solution, float(self.df_of(solution)[0]) if df is None else df)
         blended = f"{self.gamma:g} of that solution, {1 - self.gamma:g} of its unpenalized refit"
         fit.gamma, fit.facts = self.gamma, [*fit.facts, ("Gamma", blended)]
-        if df is not None:
-            fit.df = df
         return fit
 
     def _blended_df(self, solution: Solutions, refit: Coefficients) -> float:

@@ -15,8 +15,8 @@ from rselect.inference.least_squares import press
 from rselect.memory import require_memory
 from rselect.methods.penalized.penalty import Grid, Penalty
 from rselect.methods.penalized.problem import Solutions
-from rselect.methods.penalized.storage import uses_moments
-from rselect.methods.scaling import COLLINEAR, CONSTANT, Scaling, is_tall, root_weights
+from rselect.methods.penalized.storage import uses_tall_moments
+from rselect.methods.scaling import COLLINEAR, CONSTANT, Scaling, root_weights
 from rselect.parallel import interruptible, slices
 from rselect.results.coefficients import Coefficients
 from rselect.types import Floats
@@ -28,13 +28,8 @@ TRUSTED_CONDITION = 1e7
 def has_closed_form(design: Design, penalty: Penalty) -> bool:
     """Whether this is plain least-squares ridge, on data that can be decomposed."""
     plain = penalty.l1_ratio == 0 and not penalty.is_bounded and penalty.groups is None
-    decomposable = _by_moments(design) or not design.is_sparse
+    decomposable = uses_tall_moments(design) or not design.is_sparse
     return plain and design.family.name == "gaussian" and decomposable
-
-
-def _by_moments(design: Design) -> bool:
-    """Whether to decompose the cross-products. Of a square X, the rows are more accurate."""
-    return uses_moments(design) and is_tall(design)
 
 
 @dataclass(frozen=True)
@@ -55,7 +50,7 @@ class RidgeProblem:
     """Stands in for ``Problem`` where there is a closed form."""
 
     def __init__(self, design: Design, penalty: Penalty) -> None:
-        self.design, self.penalty, self.tall = design, penalty, _by_moments(design)
+        self.design, self.penalty, self.tall = design, penalty, uses_tall_moments(design)
         self.scaling = scaling = Scaling.of(design)
         self.deviation = scaling.deviation
         self.scale = scaling.deviation if penalty.standardize else np.ones(design.p)

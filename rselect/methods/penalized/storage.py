@@ -12,7 +12,7 @@ from rselect.design.design import Design
 from rselect.design.moments import Moments
 from rselect.design.spread import centre_full_columns, column_spread
 from rselect.memory import require_memory
-from rselect.methods.scaling import CONSTANT
+from rselect.methods.scaling import CONSTANT, is_tall
 from rselect.parallel import Mapper, poll, slices
 from rselect.types import Floats, Matrix
 
@@ -30,6 +30,11 @@ def uses_moments(design: Design) -> bool:
     """Whether the cross-products stand in for the rows."""
     small = not design.is_sparse or design.p <= MOST_SPARSE_PRODUCTS
     return design.family.name == "gaussian" and design.n >= design.p and small
+
+
+def uses_tall_moments(design: Design) -> bool:
+    """Whether they can also be decomposed. Of a square X, the rows are more accurate."""
+    return uses_moments(design) and is_tall(design)
 
 
 class Storage(ABC):
@@ -61,7 +66,7 @@ class Storage(ABC):
 
 
 class MomentStorage(Storage):
-    """Tall Gaussian data, which is never read again."""
+    """Tall or square Gaussian data, which is never read again."""
 
     def __init__(self, design: Design, moments: Moments) -> None:
         self.products, self.total = moments.products(design.intercept), moments.total
